@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(gasket VERSION 0.1.0 DESCRIPTION "A graph-parallel engine" LANGUAGES CXX)
+
+option(GASKET_TESTS "Build the tests" OFF)
+option(GASKET_NATIVE "Tune for the processor of this machine" ON)
+option(GASKET_WERROR "Treat warnings in the source as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/dependencies.cmake)
+include(cmake/layer.cmake)
+
+add_subdirectory(base)
+add_subdirectory(cluster)
+add_subdirectory(graph)
+
+if(GASKET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+gasket_layer(base PUBLIC TBB::tbb Threads::Threads)

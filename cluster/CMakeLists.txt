@@ -1,0 +1,1 @@
+gasket_layer(cluster USES base PRIVATE fmt::fmt PkgConfig::GASKET_ZMQ)

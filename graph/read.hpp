@@ -1,0 +1,84 @@
+#pragma once
+
+#include <gasket/base/progress.hpp>
+#include <gasket/graph/edge_list.hpp>
+#include <gasket/graph/ids.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gasket {
+
+/// What the job does with weights, which decides whether they are kept and which ones are errors.
+enum class WeightUse : std::uint8_t { none, non_negative, any };
+
+/// Where a user's line parser puts what it finds. Ids follow the rules of any other input.
+class LineSink {
+ public:
+  virtual ~LineSink() = default;
+  virtual void edge(std::string_view source, std::string_view target, double weight = 1) = 0;
+  virtual void vertex(std::string_view id) = 0;
+};
+
+/// Called for each line that is not empty, from many threads, and perhaps twice for a line. What it
+/// throws is reported with the file and the line.
+using LineParser = std::function<void(std::string_view line, LineSink& sink)>;
+
+/// What to read. Whatever is left unset is taken from the input.
+struct InputOptions {
+  std::vector<std::string> paths;  ///< files, folders of part files, or "-"
+  std::string vertices;            ///< a file of more vertices
+  std::string format;
+  std::vector<std::string> columns;  ///< source, target and perhaps weight: by name, or from 1
+  std::optional<bool> header;
+  std::optional<IdKind> ids;
+  std::optional<bool> directed;
+  bool reverse = false;
+  bool bipartite = false;
+  WeightUse weights = WeightUse::any;
+  LineParser parser;  ///< for a format of the user's own
+};
+
+/// One of `count` disjoint parts of the input that together cover it. Share 0 takes all of a pipe.
+struct Share {
+  int index = 0;
+  int count = 1;
+};
+
+/// How the input was read. Share 0's holds for the whole input.
+struct InputLayout {
+  std::string description;  ///< format, columns and what was skipped, for one line of the summary
+  bool directed = true;
+  bool weighted = false;
+  std::vector<IdKind> id_kinds;  ///< of each side: two for a bipartite graph, otherwise one
+
+  void serialize(auto& archive) { archive(description, directed, weighted, id_kinds); }
+};
+
+/// Counts that add up over the shares.
+struct InputTally {
+  std::uint64_t edges = 0;    ///< in the lists, repeats included
+  std::uint64_t rising = 0;   ///< of those, the ones whose source is before their target
+  std::uint64_t falling = 0;  ///< and after it
+
+  InputTally operator+(const InputTally& other) const;
+};
+
+struct InputShare {
+  InputLayout layout;
+  InputTally tally;
+  EdgeList list;
+};
+
+/// Reads one share in parallel. An undirected edge may be listed in either direction or in both.
+/// Throws InputError, with the file and the line where there is one.
+InputShare read_edges(const InputOptions& options, Share share = {}, const Progress& progress = {});
+
+/// The checks that need all shares, such as the counts that a header declares. Throws InputError.
+void check_input(const InputLayout& layout, const InputTally& total);
+
+}  // namespace gasket
