@@ -2,6 +2,7 @@
 
 #include <gasket/base/bytes.hpp>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -16,10 +17,11 @@ enum class Channel : std::uint8_t { collective, to_masters, to_mirrors, updates 
 
 struct Message {
   int sender = 0;
-  std::span<const std::byte> bytes;
+  std::span<const std::byte> bytes;     ///< aligned to eight bytes
   std::shared_ptr<const void> storage;  ///< keeps `bytes` alive
 };
 
+class Inbox;
 class Transport;
 
 /// One worker's link to the others. Every member may be called from any thread, with one receiver
@@ -39,22 +41,31 @@ class Cluster {
   /// Never blocks, and does not copy. `peer` is another worker.
   void send(int peer, Channel channel, Bytes bytes);
 
-  /// Waits for the next message from `peer`.
+  /// Waits for the next message from `peer`. Throws if `peer` has left without sending one.
   Message receive(int peer, Channel channel);
 
   /// The next message from `peer`, if it has arrived.
   std::optional<Message> try_receive(int peer, Channel channel);
 
   /// The next message from any worker, if one arrives within `patience`, which may be zero.
+  /// Throws instead of waiting if all other workers have left and all their messages have been
+  /// read.
   std::optional<Message> receive_any(Channel channel, std::chrono::milliseconds patience);
 
   /// The payload of all that this worker has sent.
   std::uint64_t bytes_sent() const;
 
+  /// Tells the others that nothing more will come. `launch` calls this when the job ends.
+  void leave(bool failed);
+
  private:
+  void check_peer(int peer) const;
+
   int rank_ = 0;
   int size_ = 1;
   std::unique_ptr<Transport> transport_;
+  std::unique_ptr<Inbox> inbox_;
+  std::atomic<std::uint64_t> bytes_sent_ = 0;
 };
 
 }  // namespace gasket

@@ -1,0 +1,58 @@
+#include <gasket/cluster/cluster.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/cluster/inbox.hpp>
+#include <gasket/cluster/memory_transport.hpp>
+#include <gasket/cluster/transport.hpp>
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace gasket {
+
+Cluster::Cluster() : Cluster(0, 1, std::move(memory_transports(1).front())) {}
+
+Cluster::Cluster(int rank, int size, std::unique_ptr<Transport> transport)
+    : rank_(rank),
+      size_(size),
+      transport_(std::move(transport)),
+      inbox_(std::make_unique<Inbox>(*transport_, size)) {}
+
+Cluster::~Cluster() = default;
+
+void Cluster::send(int peer, Channel channel, Bytes bytes) {
+  check_peer(peer);
+  bytes_sent_.fetch_add(bytes.size(), std::memory_order_relaxed);
+  const Label label{.channel = channel, .sender = static_cast<std::uint16_t>(rank_)};
+  transport_->send(peer, label, std::move(bytes));
+}
+
+Message Cluster::receive(int peer, Channel channel) {
+  check_peer(peer);
+  return inbox_->receive(peer, channel);
+}
+
+std::optional<Message> Cluster::try_receive(int peer, Channel channel) {
+  check_peer(peer);
+  return inbox_->try_receive(peer, channel);
+}
+
+std::optional<Message> Cluster::receive_any(Channel channel, std::chrono::milliseconds patience) {
+  return inbox_->receive_any(channel, patience);
+}
+
+std::uint64_t Cluster::bytes_sent() const { return bytes_sent_.load(std::memory_order_relaxed); }
+
+void Cluster::leave(bool failed) {
+  const Label label{.kind = failed ? Label::Kind::failed : Label::Kind::finished,
+                    .sender = static_cast<std::uint16_t>(rank_)};
+  for_each_peer(*this, [&](int peer) { transport_->send(peer, label, {}); });
+}
+
+void Cluster::check_peer(int peer) const {
+  if (peer < 0 || peer >= size_ || peer == rank_) {
+    throw std::out_of_range(std::to_string(peer) + " is not the rank of another worker");
+  }
+}
+
+}  // namespace gasket

@@ -1,0 +1,104 @@
+#include <gasket/cluster/inbox.hpp>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+namespace gasket {
+namespace {
+
+using namespace std::chrono_literals;
+
+// After a failure, a wait for a healthy peer goes on for this long. Workers that are about to find
+// the same bad input then all find it, and which of them is reported does not depend on timing.
+constexpr auto failure_grace = 100ms;
+
+}  // namespace
+
+Inbox::Inbox(Transport& transport, int size)
+    : transport_(transport), size_(size), last_heard_(size, Label::Kind::payload) {}
+
+Message Inbox::receive(int peer, Channel channel) {
+  const std::scoped_lock lock(mutex_);
+  for (;;) {
+    if (auto message = take(peer, channel)) return std::move(*message);
+    if (last_heard_[peer] == Label::Kind::finished) {
+      throw std::logic_error("waits for a message from worker " + std::to_string(peer) +
+                             ", whose job has returned; all workers must make matching calls");
+    }
+    if (last_heard_[peer] == Label::Kind::failed) throw PeerFailed();
+    if (first_failure_ && Clock::now() - *first_failure_ > failure_grace) throw PeerFailed();
+    fetch(failure_grace);
+  }
+}
+
+std::optional<Message> Inbox::try_receive(int peer, Channel channel) {
+  const std::scoped_lock lock(mutex_);
+  for (;;) {
+    if (auto message = take(peer, channel)) return message;
+    if (first_failure_) throw PeerFailed();
+    if (!fetch(0ms)) return std::nullopt;
+  }
+}
+
+std::optional<Message> Inbox::receive_any(Channel channel, std::chrono::milliseconds patience) {
+  const std::scoped_lock lock(mutex_);
+  const auto start = Clock::now();
+  for (;;) {
+    if (auto message = take_any(channel)) return message;
+    if (first_failure_) throw PeerFailed();
+    if (patience > 0ms && size_ > 1 && finished_ == size_ - 1 && queued_ == 0) {
+      throw std::logic_error(
+          "waits for a message, but the jobs of all other workers have returned");
+    }
+    const auto left =
+        patience - std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
+    if (!fetch(std::clamp(left, 0ms, failure_grace)) && left <= 0ms) return std::nullopt;
+  }
+}
+
+std::deque<Message>& Inbox::queue(int peer, Channel channel) {
+  const auto index = static_cast<std::size_t>(channel);
+  while (queues_.size() <= index) queues_.emplace_back(size_);
+  return queues_[index][peer];
+}
+
+std::optional<Message> Inbox::take(int peer, Channel channel) {
+  std::deque<Message>& waiting = queue(peer, channel);
+  if (waiting.empty()) return std::nullopt;
+  Message message = std::move(waiting.front());
+  waiting.pop_front();
+  --queued_;
+  return message;
+}
+
+// Senders take turns, so that a busy one cannot starve the rest.
+std::optional<Message> Inbox::take_any(Channel channel) {
+  for (int tried = 0; tried < size_ && queued_ > 0; ++tried) {
+    last_served_ = (last_served_ + 1) % size_;
+    if (auto message = take(last_served_, channel)) return message;
+  }
+  return std::nullopt;
+}
+
+bool Inbox::fetch(std::chrono::milliseconds patience) {
+  std::optional<Envelope> envelope = transport_.receive(patience);
+  if (!envelope) return false;
+  const Label label = envelope->label;
+  last_heard_.at(label.sender) = label.kind;
+  switch (label.kind) {
+    case Label::Kind::payload:
+      queue(label.sender, label.channel).push_back(std::move(envelope->message));
+      ++queued_;
+      break;
+    case Label::Kind::finished:
+      ++finished_;
+      break;
+    case Label::Kind::failed:
+      if (!first_failure_) first_failure_ = Clock::now();
+      break;
+  }
+  return true;
+}
+
+}  // namespace gasket

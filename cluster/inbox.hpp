@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gasket/cluster/cluster.hpp>
+#include <gasket/cluster/transport.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+namespace gasket {
+
+/// Ends a worker because another has failed. It is never the cause that gets reported.
+class PeerFailed : public std::runtime_error {
+ public:
+  PeerFailed() : std::runtime_error("another worker has failed") {}
+};
+
+/// The receiving side of a Cluster: sorts what arrives by channel and sender, and notes who has
+/// left.
+class Inbox {
+ public:
+  Inbox(Transport& transport, int size);
+
+  Message receive(int peer, Channel channel);
+  std::optional<Message> try_receive(int peer, Channel channel);
+  std::optional<Message> receive_any(Channel channel, std::chrono::milliseconds patience);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::deque<Message>& queue(int peer, Channel channel);
+  std::optional<Message> take(int peer, Channel channel);
+  std::optional<Message> take_any(Channel channel);
+  bool fetch(std::chrono::milliseconds patience);
+
+  Transport& transport_;
+  int size_;
+  std::mutex mutex_;
+  std::vector<std::vector<std::deque<Message>>> queues_;  // by channel, then sender
+  std::size_t queued_ = 0;
+  int last_served_ = 0;
+  std::vector<Label::Kind> last_heard_;
+  int finished_ = 0;
+  std::optional<Clock::time_point> first_failure_;
+};
+
+}  // namespace gasket

@@ -1,0 +1,105 @@
+// oneTBB 2021.5, as in Ubuntu 22.04, has tbb::finalize only as a preview.
+#define TBB_PREVIEW_WAITING_FOR_WORKERS 1
+
+#include <gasket/base/error.hpp>
+#include <gasket/cluster/cores.hpp>
+#include <gasket/cluster/launch.hpp>
+#include <gasket/cluster/memory_transport.hpp>
+#include <gasket/cluster/outcome.hpp>
+#include <gasket/cluster/supervisor.hpp>
+
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+#include <tbb/version.h>
+
+#include <algorithm>
+#include <deque>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace gasket {
+namespace {
+
+// A worker holds about five descriptors for each peer, and a process may usually open 1024.
+constexpr int most_workers = 128;
+constexpr int most_threads = 4096;
+
+int threads_per_worker(const LaunchOptions& options) {
+  if (options.workers < 1 || options.workers > most_workers) {
+    throw InputError("the number of workers must be from 1 to " + std::to_string(most_workers));
+  }
+  if (options.threads < 0 || options.threads > most_threads) {
+    throw InputError("the number of threads must be from 1 to " + std::to_string(most_threads));
+  }
+  return options.threads > 0 ? options.threads : std::max(1, usable_cores() / options.workers);
+}
+
+/// Without this, TBB gives an arena no more threads than there are cores.
+tbb::global_control allow_threads(int arenas, int threads) {
+  const int allowed = arenas * (threads - 1) + 1;  // each arena brings its own first thread
+  return {tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(allowed)};
+}
+
+Outcome run_job(Cluster& cluster, int threads, const Job& job) {
+  Outcome outcome =
+      outcome_of(cluster.rank(), [&] { tbb::task_arena(threads).execute([&] { job(cluster); }); });
+  cluster.leave(outcome.kind != Outcome::Kind::finished);
+  return outcome;
+}
+
+/// A forked process has none of TBB's threads, but would count on them.
+void stop_tbb_threads() {
+#if TBB_INTERFACE_VERSION < 12060
+  auto scheduler = tbb::task_scheduler_handle::get();
+#else
+  tbb::task_scheduler_handle scheduler{tbb::attach{}};
+#endif
+  if (!tbb::finalize(scheduler, std::nothrow)) {
+    throw std::logic_error(
+        "cannot fork workers while TBB is in use; first destroy all task arenas and join the "
+        "threads that have used TBB, or call launch_in_process");
+  }
+}
+
+}  // namespace
+
+void launch(const LaunchOptions& options, const Job& job) {
+  if (options.workers == 1) {
+    launch_in_process(options, job);
+    return;
+  }
+  const int threads = threads_per_worker(options);
+  stop_tbb_threads();
+  const auto main = [&](Cluster& cluster) {
+    const tbb::global_control limit = allow_threads(1, threads);
+    return run_job(cluster, threads, job);
+  };
+  throw_first_cause(supervise(options.workers, main), options.workers);
+}
+
+void launch_in_process(const LaunchOptions& options, const Job& job) {
+  const int threads = threads_per_worker(options);
+  const tbb::global_control limit = allow_threads(options.workers, threads);
+  std::deque<Cluster> clusters;
+  for (std::unique_ptr<Transport>& transport : memory_transports(options.workers)) {
+    clusters.emplace_back(static_cast<int>(clusters.size()), options.workers, std::move(transport));
+  }
+  std::vector<Outcome> outcomes(options.workers);
+  const auto work = [&](int rank) { outcomes[rank] = run_job(clusters[rank], threads, job); };
+  {
+    std::vector<std::jthread> others;
+    try {
+      for (int rank = 1; rank < options.workers; ++rank) others.emplace_back(work, rank);
+    } catch (...) {
+      clusters.front().leave(true);  // or those that did start would wait for ever
+      throw;
+    }
+    work(0);
+  }
+  throw_first_cause(outcomes, options.workers);
+}
+
+}  // namespace gasket

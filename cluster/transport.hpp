@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gasket/cluster/cluster.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace gasket {
+
+/// What precedes each message.
+struct Label {
+  /// Anything but `payload` is the sender's last word.
+  enum class Kind : std::uint8_t { payload, finished, failed };
+
+  Kind kind = Kind::payload;
+  Channel channel = Channel::collective;
+  std::uint16_t sender = 0;
+};
+
+struct Envelope {
+  Label label;
+  Message message;
+};
+
+/// `storage` is anything with data() and size() in bytes.
+template <class Storage>
+Envelope make_envelope(Label label, Storage storage) {
+  auto owner = std::make_shared<const Storage>(std::move(storage));
+  const std::span bytes(static_cast<const std::byte*>(owner->data()), owner->size());
+  return {label, {label.sender, bytes, std::move(owner)}};
+}
+
+/// Carries one worker's messages, in order between any two workers.
+class Transport {
+ public:
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  /// Never blocks. Any threads may send at once.
+  virtual void send(int peer, Label label, Bytes bytes) = 0;
+
+  /// The next message from anyone. May give up before `patience` is over. One thread at a time.
+  virtual std::optional<Envelope> receive(std::chrono::milliseconds patience) = 0;
+};
+
+}  // namespace gasket

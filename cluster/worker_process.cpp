@@ -1,0 +1,88 @@
+#include <gasket/base/bytes.hpp>
+#include <gasket/cluster/worker_process.hpp>
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+
+namespace gasket {
+namespace {
+
+constexpr const char* cannot_start = "cannot start a worker; ask for fewer";
+constexpr std::size_t longest_report = std::size_t{1} << 16;  // it has to fit in one packet
+
+void flush_streams() {
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(nullptr);
+}
+
+// Never returns or throws into the code of the parent, whose stack this process has a copy of.
+[[noreturn]] void be_worker(int rank, pid_t parent, const Descriptor& reports,
+                            const std::function<Outcome()>& main) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+
+  Outcome outcome;
+  const Outcome start = outcome_of(rank, [&] { outcome = main(); });
+  if (start.kind != Outcome::Kind::finished) outcome = start;
+  flush_streams();
+
+  outcome.message = outcome.message.substr(0, longest_report / 2);
+  const Bytes report = to_bytes(outcome);
+  if (send(reports.number(), report.data(), report.size(), MSG_NOSIGNAL) < 0) _exit(1);
+  for (;;) pause();
+}
+
+siginfo_t wait_for(pid_t pid, int options) {
+  siginfo_t info{};
+  while (waitid(P_PID, pid, &info, options) < 0 && errno == EINTR) {
+  }
+  return info;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(int rank, const std::function<Outcome()>& main) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), cannot_start);
+  reports_ = Descriptor(ends[0]);
+  const Descriptor workers_end(ends[1]);
+
+  flush_streams();  // or the worker would print the parent's buffers again
+  const pid_t parent = getpid();
+  pid_ = checked(fork(), cannot_start);
+  if (pid_ == 0) be_worker(rank, parent, workers_end, main);
+}
+
+WorkerProcess::~WorkerProcess() {
+  kill();
+  wait_for(pid_, WEXITED);
+}
+
+std::optional<Outcome> WorkerProcess::read_report() {
+  Bytes report(longest_report);
+  if (recv(reports_.number(), report.data(), report.size(), 0) <= 0) return std::nullopt;
+  return from_bytes<Outcome>(report);
+}
+
+WorkerProcess::Death WorkerProcess::await_death() const {
+  // The process is reaped only by the destructor, so that its id cannot go to another before then.
+  const siginfo_t info = wait_for(pid_, WEXITED | WNOWAIT);
+  return info.si_code == CLD_EXITED ? Death{.status = info.si_status}
+                                    : Death{.signal = info.si_status};
+}
+
+bool WorkerProcess::is_stopped() const {
+  return wait_for(pid_, WSTOPPED | WNOHANG | WNOWAIT).si_pid == pid_;
+}
+
+void WorkerProcess::kill() const { ::kill(pid_, SIGKILL); }
+
+}  // namespace gasket

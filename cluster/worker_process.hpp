@@ -1,0 +1,45 @@
+#pragma once
+
+#include <gasket/base/descriptor.hpp>
+#include <gasket/cluster/outcome.hpp>
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+
+namespace gasket {
+
+/// A forked worker, as its parent sees it. It ends with this object, or when the parent dies.
+///
+/// A worker that has reported stays alive, so that its last messages still get delivered.
+class WorkerProcess {
+ public:
+  WorkerProcess(int rank, const std::function<Outcome()>& main);
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess();
+
+  /// Becomes readable when there is a report or the process has died.
+  int descriptor() const { return reports_.number(); }
+
+  /// Once `descriptor` is readable: what `main` returned, or nothing if the process has died.
+  std::optional<Outcome> read_report();
+
+  struct Death {
+    int signal = 0;  ///< 0 if the process exited
+    int status = 0;
+  };
+  Death await_death() const;
+
+  bool is_stopped() const;
+
+  /// Starts to end the process, and does not wait.
+  void kill() const;
+
+ private:
+  pid_t pid_ = 0;
+  Descriptor reports_;
+};
+
+}  // namespace gasket
