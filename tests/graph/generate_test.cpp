@@ -1,0 +1,89 @@
+#include <gasket/base/error.hpp>
+#include <gasket/graph/generate.hpp>
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "support/threads.hpp"
+
+namespace gasket {
+namespace {
+
+std::vector<Edge> generated_edges(const GenerateOptions& options) {
+  std::vector<Edge> edges;
+  for (const EdgeBlock& block : generate(options).blocks) {
+    edges.insert(edges.end(), block.edges.begin(), block.edges.end());
+  }
+  return edges;
+}
+
+std::vector<int> generated_degrees(const GenerateOptions& options) {
+  std::vector<int> degrees(generate(options).key_count);
+  for (const Edge& edge : generated_edges(options)) {
+    ++degrees.at(edge.source);
+    ++degrees.at(edge.target);
+  }
+  return degrees;
+}
+
+TEST(Generate, DependsOnTheSeedAndNotOnTheThreads) {
+  for (const Shape shape : {Shape::kronecker, Shape::uniform}) {
+    const auto edges = [&](int threads, std::uint64_t seed) {
+      return test::on_threads(threads, [&] { return generated_edges({shape, 13, 17, seed}); });
+    };
+    EXPECT_EQ(edges(1, 5).size(), 17 << 13);
+    EXPECT_TRUE(edges(1, 5) == edges(4, 5));
+    EXPECT_FALSE(edges(1, 5) == edges(1, 6));
+  }
+}
+
+TEST(Generate, MakesAnyBlockOnItsOwn) {
+  const GenerateOptions options{.scale = 14};
+  const EdgeList list = generate(options);
+  ASSERT_EQ(list.blocks.size(), generated_block_count(options));
+  const EdgeBlock block = generate_block(options, 2);
+  EXPECT_EQ(block.position, 2);
+  EXPECT_TRUE(block.edges == list.blocks[2].edges);
+  EXPECT_FALSE(block.edges == list.blocks[1].edges);
+}
+
+TEST(Generate, KroneckerHasGraph500sHubAtAShuffledId) {
+  const std::vector<int> degrees = generated_degrees({.scale = 14});
+  const auto hub = std::ranges::max_element(degrees);
+  const double expected = 2 * (16 << 14) * std::pow(0.57 + 0.19, 14);
+  EXPECT_NEAR(*hub, expected, 0.04 * expected);
+  EXPECT_NE(hub, degrees.begin());
+}
+
+TEST(Generate, KroneckersShuffleLosesNoId) {
+  for (int scale = 1; scale <= 5; ++scale) {
+    EXPECT_GT(std::ranges::min(generated_degrees({.scale = scale, .edge_factor = 2000})), 0);
+  }
+}
+
+TEST(Generate, UniformHasNeitherHubsNorGaps) {
+  const auto [least, most] = std::ranges::minmax(generated_degrees({Shape::uniform, 14}));
+  EXPECT_GT(least, 5);
+  EXPECT_LT(most, 70);
+}
+
+TEST(Generate, GridJoinsEachVertexToTheRightAndBelow) {
+  // 0 1 2 3
+  // 4 5 6 7
+  const std::vector<Edge> expected{{0, 1}, {0, 4}, {1, 2}, {1, 5}, {2, 3},
+                                   {2, 6}, {3, 7}, {4, 5}, {5, 6}, {6, 7}};
+  EXPECT_EQ(generated_edges({Shape::grid, 3}), expected);
+  EXPECT_EQ(generated_edges({Shape::grid, 16}).size(), 2 * 256 * 255);
+}
+
+TEST(Generate, RefusesSizesOutOfRange) {
+  EXPECT_THROW(generate({.scale = 0}), InputError);
+  EXPECT_THROW(generate({.scale = 32}), InputError);
+  EXPECT_THROW(generate({.edge_factor = 0}), InputError);
+}
+
+}  // namespace
+}  // namespace gasket
