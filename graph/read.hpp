@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,16 @@ struct Share {
   int count = 1;
 };
 
+/// A count that the input states about itself, for check_input.
+struct DeclaredCount {
+  std::uint64_t least = 0;
+  std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+  std::string claim;   ///< who states what, as the start of a message
+  std::string advice;  ///< and its end
+
+  void serialize(auto& archive) { archive(least, most, claim, advice); }
+};
+
 /// How the input was read. Share 0's holds for the whole input.
 struct InputLayout {
   std::string description;  ///< format, columns and what was skipped, for one line of the summary
@@ -56,7 +67,15 @@ struct InputLayout {
   bool weighted = false;
   std::vector<IdKind> id_kinds;  ///< of each side: two for a bipartite graph, otherwise one
 
-  void serialize(auto& archive) { archive(description, directed, weighted, id_kinds); }
+  DeclaredCount edge_records;
+  DeclaredCount vertex_records;
+  std::string if_asymmetric;       ///< the error if neighbour lists that must agree do not
+  std::string if_first_row_alone;  ///< the error if the first row's ids never occur again
+
+  void serialize(auto& archive) {
+    archive(description, directed, weighted, id_kinds, edge_records, vertex_records, if_asymmetric,
+            if_first_row_alone);
+  }
 };
 
 /// Counts that add up over the shares.
@@ -64,6 +83,11 @@ struct InputTally {
   std::uint64_t edges = 0;    ///< in the lists, repeats included
   std::uint64_t rising = 0;   ///< of those, the ones whose source is before their target
   std::uint64_t falling = 0;  ///< and after it
+
+  std::uint64_t edge_records = 0;     ///< edges as the format counts them
+  std::uint64_t vertex_records = 0;   ///< lines that each stand for a vertex
+  std::uint64_t asymmetry = 0;        ///< a checksum to which an edge and its reverse add nothing
+  std::uint64_t first_row_edges = 0;  ///< edges at the ids of a first row that may be a header
 
   InputTally operator+(const InputTally& other) const;
 };

@@ -1,0 +1,175 @@
+#include <gasket/graph/input/fields.hpp>
+
+#include <gasket/base/error.hpp>
+#include <gasket/graph/ids.hpp>
+#include <gasket/graph/input/lines.hpp>
+#include <gasket/graph/input/words.hpp>
+#include <gasket/graph/rows.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace gasket {
+
+std::optional<double> parse_real(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool whole = error == std::errc() && end == text.data() + text.size();
+  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+namespace input {
+
+std::string_view name_of(Separator separator) {
+  switch (separator) {
+    case Separator::blanks:
+      return "spaces";
+    case Separator::tab:
+      return "tabs";
+    case Separator::comma:
+      return "commas";
+    case Separator::semicolon:
+      return "semicolons";
+    case Separator::bar:
+      return "'|'";
+    case Separator::colons:
+      return "'::'";
+    case Separator::none:
+      break;
+  }
+  return "line ends";
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+bool has_comment_mark(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('#') || line.starts_with('%');
+}
+
+bool is_remark(std::string_view line) {
+  line = trim(line);
+  if (line.empty()) return true;
+  return has_comment_mark(line) && (line.size() == 1 || is_blank(line[1]) || line[1] == line[0]);
+}
+
+Fields filled(Fields fields) {
+  while (!fields.empty() && fields.back().empty()) fields = fields.first(fields.size() - 1);
+  return fields;
+}
+
+const char* FieldSplitter::skip_padding(const char* at) const {
+  while (*at == ' ' || (*at == '\t' && separator_ != Separator::tab)) ++at;
+  return at;
+}
+
+const char* FieldSplitter::find_separator(const char* at) const {
+  const char first = static_cast<char>(separator_);
+  const char second = separator_ == Separator::blanks ? '\t' : first;
+  for (;; ++at) {
+    at = find_either(at, first, second, '\n', '\r');
+    if (separator_ != Separator::colons || *at != ':' || at[1] == ':') return at;
+  }
+}
+
+/// Returns what follows the closing quote, or null if there is none.
+const char* FieldSplitter::take_quoted(const char* at, const char* end) {
+  const std::size_t start = unescaped_.size();
+  for (++at;; at += 2) {
+    const char* closing = std::find(at, end, '"');
+    if (closing == end) return nullptr;
+    unescaped_.append(at, closing);
+    at = closing;
+    if (at[1] != '"') break;
+    unescaped_ += '"';
+  }
+  fields_.push_back(std::string_view(unescaped_).substr(start));
+  return at + 1;
+}
+
+bool FieldSplitter::split_into_fields(std::string_view line) {
+  fields_.clear();
+  unescaped_.clear();
+  if (unescaped_.capacity() < line.size()) unescaped_.reserve(line.size());  // fields point into it
+  // Files that were joined keep their marks.
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  const char* const end = line.data() + line.size();
+  const bool blanks = separator_ == Separator::blanks;
+  for (const char* at = line.data();; at += separator_ == Separator::colons ? 2 : 1) {
+    at = skip_padding(at);
+    if (blanks && at == end) return true;
+    if (*at == '"') {
+      const char* after = take_quoted(at, end);
+      if (after == nullptr) return false;
+      at = find_separator(after);
+      if (!trim({after, at}).empty()) return false;
+    } else {
+      const bool attributes = *at == '{' && fields_.size() >= 2 && trim(line).ends_with('}');
+      const char* first = std::exchange(at, attributes ? end : find_separator(at));
+      const char* last = at;
+      while (last != first && is_blank(last[-1])) --last;
+      fields_.emplace_back(first, last);
+    }
+    if (at == end) return true;
+  }
+}
+
+Fields FieldSplitter::split(std::string_view line) {
+  if (split_into_fields(line)) return fields_;
+  throw InputError(fmt::format(
+      "a quote is not closed at the end of its field in {}; a field cannot hold a line break, and "
+      "a quote inside one is written twice",
+      quote(line)));
+}
+
+Fields FieldSplitter::try_split(std::string_view line) {
+  return split_into_fields(line) ? Fields(fields_) : Fields();
+}
+
+std::uint64_t whole_number(std::string_view field, std::string_view what) {
+  if (const auto number = parse_id(field)) return *number;
+  throw InputError(
+      fmt::format("{} {} is not a whole number that fits 64 bits", what, quote(field)));
+}
+
+std::uint64_t vertex_number(std::string_view field, std::uint64_t count) {
+  const std::uint64_t number = whole_number(field, "the vertex");
+  if (number >= 1 && number <= count) return number;
+  throw InputError(fmt::format("vertex {} is outside the declared range, 1 to {}", number, count));
+}
+
+std::optional<double> parse_weight(std::string_view field, Separator separator) {
+  const std::size_t comma = field.find(',');
+  if (comma == field.npos) return parse_real(field);
+  const bool may_be_thousands = field.size() - comma == 4 && !field.starts_with("0,");
+  if (may_be_thousands && separator != Separator::semicolon) return std::nullopt;
+  std::string pointed(field);
+  pointed[comma] = '.';
+  return parse_real(pointed);
+}
+
+double weight_in(std::string_view field, Separator separator) {
+  if (const auto weight = parse_weight(field, separator)) return *weight;
+  if (field.empty()) throw InputError("the weight is missing");
+  throw InputError(fmt::format("the weight {} is not a finite number{}", quote(field),
+                               field.find(',') == field.npos
+                                   ? ""
+                                   : "; write it with a decimal point and no thousands separator"));
+}
+
+}  // namespace input
+}  // namespace gasket

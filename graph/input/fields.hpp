@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gasket::input {
+
+/// Each is its own character, but `blanks` is any run of spaces and tabs, and `colons` is `::`.
+enum class Separator : char {
+  blanks = ' ',
+  tab = '\t',
+  comma = ',',
+  semicolon = ';',
+  bar = '|',
+  colons = ':',
+  none = '\n',
+};
+
+std::string_view name_of(Separator separator);
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Whether `line` starts with `#` or `%`. Unless it is a remark, it may start with a name.
+bool has_comment_mark(std::string_view line);
+
+/// Whether `line` is blank, or a comment beyond doubt, as `# note` is and `#hashtag` is not.
+bool is_remark(std::string_view line);
+
+using Fields = std::span<const std::string_view>;
+
+/// Without the empty fields at the end.
+Fields filled(Fields fields);
+
+/// Splits lines into fields, which lose their quotes and the blanks around them. A `{...}` that
+/// ends the line, as NetworkX writes it, is one field.
+class FieldSplitter {
+ public:
+  FieldSplitter() = default;
+  explicit FieldSplitter(Separator separator) : separator_(separator) {}
+
+  /// `line` lies in a chunk. The fields last until the next call. Throws InputError at a bad quote.
+  Fields split(std::string_view line);
+
+  /// Gives no fields instead of throwing.
+  Fields try_split(std::string_view line);
+
+ private:
+  bool split_into_fields(std::string_view line);
+  const char* skip_padding(const char* at) const;
+  const char* find_separator(const char* at) const;
+  const char* take_quoted(const char* at, const char* end);
+
+  Separator separator_ = Separator::blanks;
+  std::vector<std::string_view> fields_;
+  std::string unescaped_;
+};
+
+/// A count or a vertex number. Throws InputError, which calls it `what`.
+std::uint64_t whole_number(std::string_view field, std::string_view what);
+
+/// A vertex number from 1 to `count`. Throws InputError.
+std::uint64_t vertex_number(std::string_view field, std::uint64_t count);
+
+/// Like parse_real, but `1,5` is one and a half. `1,500` could be either, and is not read unless
+/// the separator shows that commas are decimal.
+std::optional<double> parse_weight(std::string_view field, Separator separator);
+
+/// Throws InputError.
+double weight_in(std::string_view field, Separator separator = Separator::blanks);
+
+}  // namespace gasket::input

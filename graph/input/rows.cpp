@@ -1,0 +1,35 @@
+#include <gasket/graph/rows.hpp>
+
+#include <gasket/base/error.hpp>
+#include <gasket/graph/input/columns.hpp>
+#include <gasket/graph/input/table.hpp>
+
+#include <fmt/core.h>
+
+namespace gasket {
+
+void read_rows(const std::string& path, const RowVisitor& visit, const RowOptions& options) {
+  using namespace input;
+  for (const std::string& part : list_files({path})) {
+    InputFile file(part);
+    const Table table =
+        sniff_table(file, {options.header, options.split_at_spaces, starts_with_id_column});
+    if (options.on_header && !table.header.empty()) {
+      options.on_header(std::vector<std::string_view>(table.header.begin(), table.header.end()));
+    }
+    RowSplitter splitter(table);
+    file.start_body_at(table.body_line);
+    file.visit_body([&](std::string_view line) {
+      const Fields fields = splitter.split(line);
+      if (fields.empty()) return;
+      if (fields.size() < options.least_fields) {
+        throw InputError(fmt::format("expected {} fields separated by {}, but found {} in {}",
+                                     options.least_fields, name_of(table.separator), fields.size(),
+                                     quote(line)));
+      }
+      visit(fields);
+    });
+  }
+}
+
+}  // namespace gasket
