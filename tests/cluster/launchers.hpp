@@ -42,7 +42,7 @@ class EitherLauncher : public testing::TestWithParam<Workers> {
 
 inline auto both_launchers() { return testing::Values(Workers::threads, Workers::processes); }
 
-inline void PrintTo(Workers workers, std::ostream* out) {  // NOLINT(readability-identifier-naming)
+inline void PrintTo(Workers workers, std::ostream* out) {
   *out << (workers == Workers::threads ? "threads" : "processes");
 }
 
