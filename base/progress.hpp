@@ -10,8 +10,8 @@ namespace gasket {
 class Progress {
  public:
   struct Snapshot {
-    const char* phase;    ///< null before the first phase
-    const char* unit;     ///< of `done` and `total`; empty if the phase counts nothing
+    const char* phase;  ///< null before the first phase
+    const char* unit;   ///< of `done` and `total`; empty if the phase counts nothing
     std::uint64_t done;
     std::uint64_t total;  ///< 0 if unknown
   };
