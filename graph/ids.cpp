@@ -2,10 +2,12 @@
 
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
+#include <gasket/graph/rows.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 #include <span>
 
@@ -112,6 +114,14 @@ class IdSorter {
   bool names_;
 };
 
+/// NumPy's savetxt writes 12 as `1.200000000000000000e+01`, which is exact below 2^53.
+std::optional<std::uint64_t> numpy_whole_number(std::string_view text) {
+  if (text.size() != 24 || text.substr(20, 2) != "e+") return std::nullopt;
+  const auto value = parse_real(text);
+  if (!value || *value >= 0x1p53 || *value != std::floor(*value)) return std::nullopt;
+  return static_cast<std::uint64_t>(*value);
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> parse_id(std::string_view text) {
@@ -121,9 +131,9 @@ std::optional<std::uint64_t> parse_id(std::string_view text) {
   if (error != std::errc() || (digits > 1 && text[0] == '0')) return std::nullopt;
   const std::string_view rest = text.substr(digits);
   if (rest.empty()) return number;
-  const bool whole =
-      rest.size() > 1 && rest[0] == '.' && rest.find_first_not_of('0', 1) == rest.npos;
-  return whole ? std::optional(number) : std::nullopt;
+  if (rest[0] != '.' || rest.size() == 1) return std::nullopt;
+  if (rest.find_first_not_of('0', 1) == rest.npos) return number;
+  return digits == 1 ? numpy_whole_number(text) : std::nullopt;
 }
 
 Index Ids::find(std::string_view text) const {

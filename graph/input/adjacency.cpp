@@ -10,14 +10,13 @@
 namespace gasket::input {
 namespace {
 
+constexpr std::string_view punctuation = " \t,;:";
+
 /// Lines of a vertex and its neighbours, with the number of those between them if `counted`.
-Plan plan_lists(InputFile& file, std::string format, bool counted) {
-  Table table = sniff_table(file, {false, true, {}});
-  Plan plan{.format = std::move(format),
-            .details = fmt::format(", separated by {}", name_of(table.separator))};
-  plan.parse = [splitter = RowSplitter(table), counted](std::string_view line,
-                                                        RowSink& sink) mutable {
-    const Fields fields = filled(splitter.split(line));
+struct ListParser {
+  void operator()(std::string_view line, RowSink& sink) {
+    if (numbers ? is_comment(line, "#%") : is_remark(line)) return;
+    const Fields fields = numbers ? split_numbers(line) : filled(splitter.split(line));
     if (fields.empty()) return;
     std::string_view vertex = fields[0];
     if (vertex.ends_with(':') && !vertex.ends_with("::")) vertex.remove_suffix(1);
@@ -30,8 +29,34 @@ Plan plan_lists(InputFile& file, std::string format, bool counted) {
     }
     if (neighbours.empty()) sink.vertex(vertex);
     for (const std::string_view neighbour : neighbours) sink.edge(vertex, neighbour, 1);
-  };
-  return plan;
+  }
+
+  /// Numbers may have any punctuation between them, as in `1: 2, 3`.
+  Fields split_numbers(std::string_view line) {
+    tokens.clear();
+    for (const char* at = line.data(); at < line.data() + line.size(); ++at) {
+      const char* first = std::exchange(at, find_either(at, ' ', '\t', ',', ';', ':', '\n', '\r'));
+      if (first != at) tokens.emplace_back(first, at);
+    }
+    return tokens;
+  }
+
+  bool counted;
+  bool numbers;
+  FieldSplitter splitter;
+  std::vector<std::string_view> tokens;
+};
+
+Plan plan_lists(InputFile& file, std::string format, bool counted) {
+  const Table table = sniff_table(file, {.header = false});
+  const bool numbers = std::ranges::all_of(table.rows, [&](const SampleRow& row) {
+    return std::ranges::all_of(*file.line(row.line), [](char c) {
+      return (c >= '0' && c <= '9') || punctuation.find(c) != std::string_view::npos;
+    });
+  });
+  return {.format = std::move(format),
+          .body_line = skip_comments(file, 0, "#%"),
+          .parse = ListParser{counted, numbers, FieldSplitter(table.separator)}};
 }
 
 }  // namespace

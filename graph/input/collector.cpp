@@ -66,8 +66,8 @@ Collector::Collector(const InputLayout& layout, const InputOptions& options)
 
 void Collector::add_vertices(std::size_t side, std::uint64_t first, std::uint64_t last) {
   if (first > last) return;
-  EdgeWriter writer(*this, 0);
-  for (std::uint64_t id = first; id <= last; ++id) writer.add_vertex(side, id);
+  EdgeWriter writer(*this, 0, side);
+  for (std::uint64_t id = first; id <= last; ++id) writer.numbered_vertex(id);
   writer.finish();
 }
 
@@ -147,12 +147,13 @@ EdgeList Collector::finish(InputTally& tally, const Names& doubtful_ids) {
   return list;
 }
 
-EdgeWriter::EdgeWriter(Collector& collector, std::size_t file)
+EdgeWriter::EdgeWriter(Collector& collector, std::size_t file, std::size_t vertex_side)
     : collector_(collector),
       small_numbers_(!collector.bipartite_ && collector.kinds_[0] == IdKind::numbers),
       file_position_(std::uint64_t{file} << file_position_shift),
       position_(file_position_),
-      capacity_(full_block) {}
+      capacity_(full_block),
+      vertex_side_(vertex_side) {}
 
 inline void EdgeWriter::set_id(IdBatch& batch, std::size_t i, std::size_t side,
                                std::string_view id) const {
@@ -160,30 +161,26 @@ inline void EdgeWriter::set_id(IdBatch& batch, std::size_t i, std::size_t side,
   const auto number = parse_id(id);
   if (!number) refuse_id(id);
   batch.words[i] = *number;
-  batch.tags[i] = 0;
 }
 
 inline void EdgeWriter::set_id(IdBatch& batch, std::size_t i, std::size_t side,
                                std::uint64_t id) const {
   if (collector_.kinds_[side] == IdKind::names) return batch.set_name(i, std::to_string(id));
   batch.words[i] = id;
-  batch.tags[i] = 0;
 }
 
 template <class Id>
 void EdgeWriter::add_edge(Id source, Id target, double weight) {
-  set_id(ends_[0], edges_, 0, source);
-  set_id(ends_[1], edges_, 1, target);
+  set_id(batch_.ends[0], batch_.size, 0, source);
+  set_id(batch_.ends[1], batch_.size, 1, target);
   if (weight != 1) check_weight(weight, collector_.weights_);
-  weights_[edges_] = weight;
-  if (++edges_ == batch_size) flush_edges();
+  batch_.weights[batch_.size] = weight;
+  if (++batch_.size == batch_size) flush_edges();
 }
 
 template <class Id>
-void EdgeWriter::add_vertex(std::size_t side, Id id) {
-  if (side != vertex_side_) flush_vertices();
-  vertex_side_ = side;
-  set_id(vertex_ids_, vertices_, side, id);
+void EdgeWriter::add_vertex(Id id) {
+  set_id(vertex_ids_, vertices_, vertex_side_, id);
   if (++vertices_ == batch_size) flush_vertices();
 }
 
@@ -195,19 +192,17 @@ void EdgeWriter::numbered_edge(std::uint64_t source, std::uint64_t target, doubl
   add_edge(source, target, weight);
 }
 
-void EdgeWriter::vertex(std::string_view id) { add_vertex(0, id); }
+void EdgeWriter::vertex(std::string_view id) { add_vertex(id); }
 
-void EdgeWriter::numbered_vertex(std::uint64_t id) { add_vertex(0, id); }
+void EdgeWriter::numbered_vertex(std::uint64_t id) { add_vertex(id); }
 
 void EdgeWriter::take_plain_rows(const PlainRows& shape, std::string_view& chunk) {
   const char* at = chunk.data();
   for (;;) {
-    const std::size_t rows = scan_plain_rows(
-        shape, at,
-        {&ends_[0].words[edges_], &ends_[1].words[edges_], &weights_[edges_], batch_size - edges_});
-    tally.edge_records += rows;
-    edges_ += rows;
-    if (edges_ < batch_size) break;
+    const std::size_t before = batch_.size;
+    at = scan_plain_rows(shape, at, batch_);
+    tally.edge_records += batch_.size - before;
+    if (batch_.size < batch_size) break;
     flush_edges();
   }
   chunk.remove_prefix(static_cast<std::size_t>(at - chunk.data()));
@@ -235,32 +230,33 @@ void EdgeWriter::seal_block() {
 /// Returns the place for the batch's edges, having stored their weights.
 Edge* EdgeWriter::extend_block(bool ids_are_keys) {
   EdgeBlock& block = open_.block;
-  if (block.edges.size() + edges_ > block.edges.capacity() || open_.ids_are_keys != ids_are_keys) {
+  if (block.edges.size() + batch_.size > block.edges.capacity() ||
+      open_.ids_are_keys != ids_are_keys) {
     seal_block();
     open_.ids_are_keys = ids_are_keys;
     block.edges.reserve(capacity_);
     if (collector_.weights_ != WeightUse::none) block.weights.reserve(capacity_);
   }
   const std::size_t start = block.edges.size();
-  block.edges.resize(start + edges_);
+  block.edges.resize(start + batch_.size);
   if (collector_.weights_ != WeightUse::none) {
-    block.weights.resize(start + edges_);
-    std::copy_n(weights_.data(), edges_, &block.weights[start]);
+    block.weights.resize(start + batch_.size);
+    std::copy_n(batch_.weights.data(), batch_.size, &block.weights[start]);
   }
   return &block.edges[start];
 }
 
 void EdgeWriter::flush_edges() {
-  if (edges_ == 0) return;
+  if (batch_.size == 0) return;
   const std::size_t first = collector_.reverse_ ? 1 : 0;
-  const std::uint64_t* sources = ends_[first].words.data();
-  const std::uint64_t* targets = ends_[1 - first].words.data();
+  const std::uint64_t* sources = batch_.ends[first].words.data();
+  const std::uint64_t* targets = batch_.ends[1 - first].words.data();
   if (small_numbers_) {
     std::uint64_t bits = 0;
-    for (std::size_t i = 0; i < edges_; ++i) bits |= (sources[i] | targets[i]);
+    for (std::size_t i = 0; i < batch_.size; ++i) bits |= (sources[i] | targets[i]);
     small_numbers_ = bits <= no_index / 2;
   }
-  const std::span<Edge> edges(extend_block(small_numbers_), edges_);
+  const std::span<Edge> edges(extend_block(small_numbers_), batch_.size);
   if (small_numbers_) {
     Index largest = harvest_.largest_id;
     for (std::size_t i = 0; i < edges.size(); ++i) {
@@ -274,12 +270,12 @@ void EdgeWriter::flush_edges() {
     harvest_.used_dictionary = true;
     std::array<std::array<Index, batch_size>, 2> keys;
     for (const std::size_t side : {0, 1}) {
-      collector_.dictionary(side).look_up(ends_[side], edges_, keys[side].data());
-      ends_[side].letters.clear();
+      collector_.dictionary(side).look_up(batch_.ends[side], batch_.size, keys[side].data());
+      batch_.ends[side].used = 0;
     }
     for (std::size_t i = 0; i < edges.size(); ++i) edges[i] = {keys[first][i], keys[1 - first][i]};
   }
-  edges_ = 0;
+  batch_.size = 0;
 }
 
 void EdgeWriter::flush_vertices() {
@@ -293,7 +289,7 @@ void EdgeWriter::flush_vertices() {
     harvest_.used_dictionary = true;
     std::array<Index, batch_size> keys;
     collector_.dictionary(vertex_side_).look_up(vertex_ids_, vertices_, keys.data());
-    vertex_ids_.letters.clear();
+    vertex_ids_.used = 0;
   }
   vertices_ = 0;
 }

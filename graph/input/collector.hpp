@@ -56,8 +56,8 @@ class Collector {
 /// One thread's way into a Collector.
 class EdgeWriter final : public RowSink {
  public:
-  /// `file` is the place of the file among the inputs.
-  EdgeWriter(Collector& collector, std::size_t file);
+  /// `file` is the place of the file among the inputs. Lone vertices go to `vertex_side`.
+  EdgeWriter(Collector& collector, std::size_t file, std::size_t vertex_side = 0);
 
   void edge(std::string_view source, std::string_view target, double weight) override;
   void vertex(std::string_view id) override;
@@ -71,9 +71,6 @@ class EdgeWriter final : public RowSink {
   /// Takes the plain rows at the start of `chunk` out of it.
   void take_plain_rows(const PlainRows& shape, std::string_view& chunk);
 
-  template <class Id>
-  void add_vertex(std::size_t side, Id id);
-
   /// Hands everything to the collector.
   void finish();
 
@@ -82,6 +79,8 @@ class EdgeWriter final : public RowSink {
   void set_id(IdBatch& batch, std::size_t i, std::size_t side, std::uint64_t id) const;
   template <class Id>
   void add_edge(Id source, Id target, double weight);
+  template <class Id>
+  void add_vertex(Id id);
   void flush_edges();
   void flush_vertices();
   Edge* extend_block(bool ids_are_keys);
@@ -93,12 +92,10 @@ class EdgeWriter final : public RowSink {
   std::uint64_t position_;
   std::size_t capacity_;
 
-  std::array<IdBatch, 2> ends_;
-  std::array<double, batch_size> weights_;
-  std::size_t edges_ = 0;
+  EdgeBatch batch_;
   IdBatch vertex_ids_;
   std::size_t vertices_ = 0;
-  std::size_t vertex_side_ = 0;
+  std::size_t vertex_side_;
 
   Collector::Block open_;
   Collector::Harvest harvest_;

@@ -113,7 +113,8 @@ EdgeColumns columns_of(const Names& header) {
     ++first;
   }
   const std::size_t left = header.size() - first;
-  if (left == 2) return {first, first + 1};
+  const bool weight_last = left > 0 && find_any({stem(header.back())}, "weight rating");
+  if (left == 2 && !weight_last) return {first, first + 1};
   if (left == 3 && find_any({stem(header.back())}, weight_names)) {
     return {first, first + 1, first + 2};
   }

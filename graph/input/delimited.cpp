@@ -3,6 +3,7 @@
 #include <gasket/base/error.hpp>
 #include <gasket/graph/input/columns.hpp>
 #include <gasket/graph/input/plan.hpp>
+#include <gasket/graph/rows.hpp>
 
 #include <fmt/core.h>
 
@@ -39,6 +40,12 @@ struct EdgeRowParser {
     double weight = 1;
     if (columns.weight) {
       const std::string_view field = fields[*columns.weight];
+      if (decimal_commas && field.size() > 4 && field[field.size() - 4] == '.') {
+        throw InputError(
+            fmt::format("other weights have decimal commas, so the point in {} may separate "
+                        "thousands; remove it",
+                        quote(field)));
+      }
       weight = field.starts_with('{') ? weight_in(weight_attribute(field).value_or("1"))
                                       : weight_in(field, separator);
     }
@@ -69,7 +76,8 @@ struct EdgeRowParser {
   bool headed;
   EdgeColumns columns;
   std::optional<std::size_t> type_column;
-  bool directed = true;
+  bool directed;
+  bool decimal_commas;
 };
 
 class DelimitedPlanner {
@@ -94,12 +102,14 @@ class DelimitedPlanner {
     plan_.weighted = columns_.weight.has_value();
     plan_.bipartite = columns_.bipartite;
     const auto type_column = read_type_column();
+    const bool decimal_commas = has_decimal_commas();
     plan_.parse = EdgeRowParser{
-        RowSplitter(table_),          table_.separator, width_, headed(), columns_, type_column,
-        plan_.directed.value_or(true)};
+        RowSplitter(table_),           table_.separator, width_, headed(), columns_, type_column,
+        plan_.directed.value_or(true), decimal_commas};
     if (columns_.source == 0 && columns_.target == 1 && columns_.weight.value_or(2) == 2 &&
-        !type_column && table_.separator != Separator::colons) {
+        !type_column && !decimal_commas && table_.separator != Separator::colons) {
       plan_.plain = PlainRows{static_cast<char>(table_.separator), width_, plan_.weighted};
+      if (headed()) plan_.plain->heading = table_.header[0];
     }
     describe();
     table_.rows.resize(1);
@@ -177,15 +187,20 @@ class DelimitedPlanner {
           "the third column looks like Unix times, not weights; leave it out with --columns 1,2 or "
           "use it with --columns 1,2,3");
     }
-    const auto has_digit = [](std::string_view field) {
-      return field.find_first_of("0123456789") != field.npos;
-    };
     const auto is_number = [&](std::string_view field) {
-      return parse_weight(field, Separator::semicolon).has_value();
+      const std::string plain = plain_name(field);
+      return parse_weight(field, Separator::semicolon) || plain == "nan" || plain == "inf";
     };
     // A column of labels or dates is left out, unless the job asks for weights.
-    return thirds(is_number) > 0 || options_.weights == WeightUse::non_negative ||
-           (thirds(has_digit) == 0 && table_.rows.size() == 1);
+    return thirds(is_number) > 0 || options_.weights == WeightUse::non_negative;
+  }
+
+  bool has_decimal_commas() const {
+    return columns_.weight && std::ranges::any_of(table_.rows, [&](const SampleRow& row) {
+             if (*columns_.weight >= row.fields.size()) return false;
+             const std::string& field = row.fields[*columns_.weight];
+             return !parse_real(field) && parse_weight(field, table_.separator);
+           });
   }
 
   /// A first row of text is an edge only if one of its ids occurs again, perhaps far below.

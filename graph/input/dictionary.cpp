@@ -3,8 +3,6 @@
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -14,18 +12,8 @@ namespace {
 
 constexpr Index empty = 0;
 constexpr Index busy = no_index;
-constexpr std::size_t longest_inline = 11;
-constexpr std::uint32_t long_name_bit = 1U << 31;
-constexpr int length_shift = 24;
 
-bool is_long(std::uint32_t tag) { return (tag & long_name_bit) != 0; }
-
-template <class T>
-T load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
+bool is_long(std::uint32_t tag) { return (tag & IdBatch::long_name_bit) != 0; }
 
 /// Long names are stored after their length.
 std::string_view stored_name(const char* at) {
@@ -35,29 +23,6 @@ std::string_view stored_name(const char* at) {
 const char* address_in(std::uint64_t word) { return std::bit_cast<const char*>(word); }
 
 }  // namespace
-
-void IdBatch::set_name(std::size_t i, std::string_view name) {
-  const auto length = static_cast<std::uint32_t>(name.size());
-  const char* bytes = name.data();
-  if (length > longest_inline) {
-    words[i] = letters.size();
-    tags[i] = static_cast<std::uint32_t>(XXH3_64bits(bytes, length)) | long_name_bit;
-    letters.append(reinterpret_cast<const char*>(&length), sizeof length).append(name);
-    return;
-  }
-  // Loads that overlap cover any length without a loop, and stay inside the name.
-  tags[i] = length << length_shift;
-  if (length >= 8) {
-    words[i] = load<std::uint64_t>(bytes);
-    tags[i] |= std::uint64_t{load<std::uint32_t>(bytes + length - 4)} >> (8 * (12 - length));
-  } else if (length >= 4) {
-    words[i] = load<std::uint32_t>(bytes) | std::uint64_t{load<std::uint32_t>(bytes + length - 4)}
-                                                << (8 * (length - 4));
-  } else {
-    words[i] = 0;
-    std::memcpy(&words[i], bytes, length);
-  }
-}
 
 Dictionary::Dictionary(IdKind kind)
     : kind_(kind), headroom_(batch_size * static_cast<std::size_t>(thread_count())) {}
@@ -145,7 +110,7 @@ void Dictionary::look_up(const IdBatch& batch, std::size_t count, Index* keys) {
   std::array<std::size_t, batch_size> homes;
   for (std::size_t i = 0; i < count; ++i) homes[i] = home(batch.words[i], batch.tags[i]);
   for (std::size_t i = 0; i < std::min(ahead, count); ++i) __builtin_prefetch(&slots_[homes[i]]);
-  const bool long_names = !batch.letters.empty();
+  const bool long_names = batch.used > 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (i + ahead < count) __builtin_prefetch(&slots_[homes[i + ahead]]);
     if (long_names && i + ahead / 2 < count) {
@@ -172,7 +137,7 @@ Dictionary::Sorted Dictionary::take_sorted() {
       } else if (is_long(slot.tag)) {
         ids.add_name(stored_name(address_in(slot.word)));
       } else {
-        ids.add_name({reinterpret_cast<const char*>(&slot), slot.tag >> length_shift});
+        ids.add_name({reinterpret_cast<const char*>(&slot), slot.tag >> IdBatch::length_shift});
       }
     }
     lists[begin / grain] = std::move(ids);

@@ -1,29 +1,14 @@
 #pragma once
 
 #include <gasket/graph/ids.hpp>
+#include <gasket/graph/input/id_batch.hpp>
 
-#include <array>
 #include <atomic>
 #include <mutex>
 #include <shared_mutex>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace gasket::input {
-
-/// Ids are looked up this many at a time, so that their cache misses overlap.
-inline constexpr std::size_t batch_size = 512;
-
-/// Ids on their way to a Dictionary. A number is its word. A name of up to 11 bytes fills the word
-/// and the tag; a longer one has its place in `letters` as its word and its hash as its tag.
-struct IdBatch {
-  std::array<std::uint64_t, batch_size> words;
-  std::array<std::uint32_t, batch_size> tags{};
-  std::string letters;
-
-  void set_name(std::size_t i, std::string_view name);
-};
 
 /// Gives each distinct id a key, in no fixed order. One table serves all threads, so that its size
 /// does not grow with their number.

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -56,9 +57,15 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool starts_with_cell_error(std::string_view text) {
+  constexpr std::array errors = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
+                                 "#NAME?", "#NUM!", "#NULL!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
 bool has_comment_mark(std::string_view line) {
   line = trim(line);
-  return line.starts_with('#') || line.starts_with('%');
+  return line.starts_with('%') || (line.starts_with('#') && !starts_with_cell_error(line));
 }
 
 bool is_remark(std::string_view line) {

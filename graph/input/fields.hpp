@@ -26,6 +26,9 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
+/// Whether `text` starts as a spreadsheet's failed formula does, such as `#N/A`.
+bool starts_with_cell_error(std::string_view text);
+
 /// Whether `line` starts with `#` or `%`. Unless it is a remark, it may start with a name.
 bool has_comment_mark(std::string_view line);
 

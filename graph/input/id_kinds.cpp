@@ -12,13 +12,25 @@ namespace {
 
 constexpr std::size_t sample_rows = 10'000;
 
+/// As `1,300`, `1.300` and `1 300` have, the last perhaps with a no-break space.
+bool has_thousands_separator(std::string_view id) {
+  const std::size_t digits = id.find_first_not_of("0123456789");
+  if (digits == 0 || digits > 3 || id.size() < digits + 4) return false;
+  const std::string_view mark = id.substr(digits, id.size() - 3 - digits);
+  const bool grouped =
+      mark == "," || mark == "." || mark == " " || mark == "\u00a0" || mark == "\u202f";
+  return grouped && id.find_first_not_of("0123456789", id.size() - 3) == id.npos;
+}
+
 /// What a text that is not a number is, if it is rather a damaged number than a name.
 std::string_view damage_in(std::string_view id) {
   const std::string lower = lower_case(id);
-  for (const std::string_view missing : {"na", "n/a", "\\n", "nan", "null", "none", "<na>", "#n/a",
-                                         "#ref!", "#value!", "#div/0!", "#name?"}) {
+  for (const std::string_view missing :
+       {"na", "n/a", "\\n", "nan", "null", "none", "<na>", "inf"}) {
     if (lower == missing) return "marks a missing value";
   }
+  if (starts_with_cell_error(id)) return "is a spreadsheet's error";
+  if (has_thousands_separator(id)) return "has a thousands separator or a fraction";
   if (lower == "total") return "looks like the start of a row of sums";
   if (lower.find("e+") != lower.npos && parse_weight(id, Separator::semicolon)) {
     return "is a number that a spreadsheet has rounded";

@@ -12,11 +12,11 @@
 
 namespace gasket::input {
 
-inline constexpr std::size_t longest_line = std::size_t{256} << 20;
+inline constexpr std::size_t longest_line = std::size_t{64} << 20;
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// How far past the end of a chunk it is safe to load.
-inline constexpr std::size_t chunk_padding = 64;
+inline constexpr std::size_t chunk_padding = 128;
 
 /// A chunk that stays in the processor's cache between being read and being parsed.
 inline constexpr std::size_t cached_chunk_size = std::size_t{128} << 10;

@@ -41,7 +41,6 @@ class Network {
 
   /// Keeps the labels if they can stand for the vertices: one for each, and no two alike.
   void settle_labels(bool wanted) {
-    const auto is_number = [&](std::size_t i) { return parse_id(labels_.name(i)).has_value(); };
     if (wanted && count_ > 0 && labels_.size() == count_ &&
         merge_ids({labels_}).ids.size() == count_) {
       label_of_.assign(count_ + 1, no_index);
@@ -50,8 +49,8 @@ class Network {
     }
     // `7` and `7.0` are two labels, but one number.
     for (std::size_t i = 0; i < labels_.size() && labelled(); ++i) {
-      if (!is_number(i) || labels_.name(i).find('.') != std::string_view::npos)
-        kind_ = IdKind::names;
+      const std::string_view label = labels_.name(i);
+      if (!parse_id(label) || label.find('.') != label.npos) kind_ = IdKind::names;
     }
   }
 

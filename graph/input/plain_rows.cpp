@@ -1,75 +1,90 @@
+// One comparison over the start of a line finds where both ids end, so that the next line need not
+// wait for this one's conversion. Digits are converted eight at a time within a 64-bit word.
+
 #include <gasket/graph/input/plain_rows.hpp>
 
-#include <gasket/graph/input/words.hpp>
+#include <gasket/graph/input/lines.hpp>
 #include <gasket/graph/rows.hpp>
-
-#include <array>
-
-// Digits are found and converted eight at a time within a 64-bit word.
 
 namespace gasket::input {
 namespace {
 
-constexpr std::array<std::uint64_t, 9> powers_of_ten = {
-    1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
-
-/// The digits at the start of eight bytes.
-struct Digits {
-  explicit Digits(const char* text) : values(load_word(text) ^ in_each_byte('0')) {
-    // A carry out of one byte disturbs only those after the first that is no digit.
-    const std::uint64_t others = ((values + in_each_byte(0x76)) | values) & in_each_byte(0x80);
-    count = static_cast<unsigned>(std::countr_zero(others)) / 8;
+/// The lengths of two runs of bytes that have one byte between them. Each ends at a byte for which
+/// `ends_run` holds; they are 0 if the second does not end within 64 bytes.
+struct Runs {
+  template <class Test>
+  [[gnu::always_inline]] Runs(const char* text, const Test& ends_run) {
+    std::uint64_t marks = mark_bytes(text, ends_run) | mark_bytes(text + 16, ends_run) << 16;
+    if ((marks & (marks - 1)) == 0) {
+      marks |= mark_bytes(text + 32, ends_run) << 32 | mark_bytes(text + 48, ends_run) << 48;
+      if ((marks & (marks - 1)) == 0) return;
+    }
+    first = static_cast<unsigned>(std::countr_zero(marks));
+    end = static_cast<unsigned>(std::countr_zero(marks & (marks - 1)));
+    second = end - first - 1;
   }
 
-  /// For a count above 0.
-  std::uint64_t value() const {
-    std::uint64_t sum = values << (64 - 8 * count);
-    sum = (sum * (10 * 256 + 1) >> 8) & 0x00ff00ff00ff00ffU;
-    sum = (sum * (100 * 65536 + 1) >> 16) & 0x0000ffff0000ffffU;
-    return sum * ((std::uint64_t{10000} << 32) + 1) >> 32;
-  }
-
-  std::uint64_t values;
-  unsigned count;
+  std::size_t first = 0;
+  std::size_t second = 0;
+  std::size_t end = 0;
 };
+
+constexpr auto is_not_digit = [](Lanes bytes) { return (bytes < '0') | (bytes > '9'); };
+
+/// The value of 1 to 8 digits.
+[[gnu::always_inline]] inline std::uint64_t digits_value(const char* at, std::size_t count) {
+  std::uint64_t sum = (load<std::uint64_t>(at) << (64 - 8 * count)) & 0x0f0f0f0f0f0f0f0fU;
+  sum = (sum * (10 * 256 + 1) >> 8) & 0x00ff00ff00ff00ffU;
+  sum = (sum * (100 * 65536 + 1) >> 16) & 0x0000ffff0000ffffU;
+  return sum * ((std::uint64_t{10000} << 32) + 1) >> 32;
+}
+
+/// Whether `count` digits are a number in its plain spelling that fits `id`.
+[[gnu::always_inline]] inline bool convert_id(const char* at, std::size_t count,
+                                              std::uint64_t& id) {
+  if (*at == '0' && count > 1) [[unlikely]] {
+    return false;
+  }
+  if (count - 1 < 8) [[likely]] {
+    id = digits_value(at, count);
+    return true;
+  }
+  if (count == 0 || count > 20) return false;
+  constexpr std::uint64_t eight_digits = 100'000'000;
+  const char* last = at + count - 8;
+  id = count > 16 ? digits_value(at, count - 16) * eight_digits + digits_value(last - 8, 8)
+                  : digits_value(at, count - 8);
+  return !__builtin_mul_overflow(id, eight_digits, &id) &&
+         !__builtin_add_overflow(id, digits_value(last, 8), &id);
+}
+
+/// Whether the splitter would leave `name` as it is, and not take its line for a comment.
+[[gnu::always_inline]] inline bool is_plain_name(std::string_view name) {
+  // Blanks, quotes and comment marks all come before '&'.
+  return !name.empty() && static_cast<unsigned char>(name.front()) >= '&' &&
+         name.front() != byte_order_mark[0] && name.back() != ' ';
+}
 
 // Each of the following returns the end of what it has read, or null if that is not plain.
 
-[[gnu::always_inline]] inline const char* scan_id(const char* at, std::uint64_t& id) {
-  Digits digits(at);
-  if (digits.count == 0) return nullptr;
-  if (*at == '0' && digits.count > 1) [[unlikely]] {
-    return nullptr;
-  }
-  id = digits.value();
-  at += digits.count;
-  while (digits.count == 8) {
-    digits = Digits(at);
-    if (digits.count == 0) break;
-    if (__builtin_mul_overflow(id, powers_of_ten[digits.count], &id) ||
-        __builtin_add_overflow(id, digits.value(), &id)) {
-      return nullptr;
-    }
-    at += digits.count;
-  }
-  return at;
-}
-
-const char* scan_weight(const char* at, const PlainRows& shape, double& weight) {
-  const auto ends_field = [&](char c) { return c == shape.separator || c == '\n' || c == '\r'; };
-  if (const Digits whole(at); whole.count > 0 && whole.count < 8) {
-    const char* end = at + whole.count;
-    if (ends_field(*end)) {
-      weight = static_cast<double>(static_cast<std::int64_t>(whole.value()));
-      return end;
+[[gnu::always_inline]] inline const char* scan_weight(const char* at, const PlainRows& shape,
+                                                      double& weight) {
+  static constexpr std::array<std::int64_t, 9> powers_of_ten = {
+      1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
+  const auto ends_field = [&](char c) { return c == shape.separator || is_line_end(c); };
+  if (const Runs digits(at, is_not_digit); digits.first - 1 < 7) {
+    const auto whole = static_cast<std::int64_t>(digits_value(at, digits.first));
+    const char* point = at + digits.first;
+    if (ends_field(*point)) {
+      weight = static_cast<double>(whole);
+      return point;
     }
     // Both sides of the division are exact, so it rounds as the decimal would.
-    if (const Digits fraction(end + 1);
-        *end == '.' && fraction.count > 0 && ends_field(end[1 + fraction.count])) {
-      const std::uint64_t scale = powers_of_ten[fraction.count];
-      weight = static_cast<double>(whole.value() * scale + fraction.value()) /
-               static_cast<double>(scale);
-      return end + 1 + fraction.count;
+    if (*point == '.' && digits.second - 1 < 8 && ends_field(at[digits.end])) {
+      const std::int64_t scale = powers_of_ten[digits.second];
+      const auto fraction = static_cast<std::int64_t>(digits_value(point + 1, digits.second));
+      weight = static_cast<double>(whole * scale + fraction) / static_cast<double>(scale);
+      return at + digits.end;
     }
   }
   const char* end = find_either(at, shape.separator, '\t', '\n', '\r');
@@ -79,8 +94,8 @@ const char* scan_weight(const char* at, const PlainRows& shape, double& weight) 
   return end;
 }
 
-const char* skip_field(const char* at, char separator) {
-  if (at[0] == '{') return at[1] == '}' ? at + 2 : nullptr;
+[[gnu::always_inline]] inline const char* skip_field(const char* at, char separator) {
+  if (at[0] == '{') return at[1] == '}' && is_line_end(at[2]) ? at + 2 : nullptr;
   if (*at == '"' || *at == ' ') return nullptr;
   const char* end = find_either(at, separator, '\t', '\n', '\r');
   return end == at ? nullptr : end;
@@ -91,56 +106,71 @@ const char* skip_field(const char* at, char separator) {
     return at + 1;
   }
   if (*at == ' ') ++at;
-  if (*at == '\r') return at + (at[1] == '\n' ? 2 : 1);
-  return *at == '\n' ? at + 1 : nullptr;
+  if (at[0] == '\r' && at[1] == '\n') return at + 2;
+  return is_line_end(*at) ? at + 1 : nullptr;
 }
 
-/// `bare` rows are two numbers of any size and nothing else, which most large inputs are.
-template <bool bare>
-std::size_t scan(const PlainRows shape, const char*& start, const PlainColumns into) {
-  const char other = shape.separator == ' ' ? '\t' : shape.separator;
-  const auto separates = [&](char c) { return c == shape.separator || c == other; };
-  const char* line = start;
-  std::size_t row = 0;
+/// `bare` rows are two ids and nothing else, which most large inputs are.
+template <bool names, bool bare>
+const char* scan(const PlainRows& shape, const char* line, EdgeBatch& batch) {
+  const char separator = shape.separator;
+  const char other = separator == ' ' ? '\t' : separator;
+  const auto separates = [&](char c) { return c == separator || c == other; };
+  std::size_t row = batch.size;
   // The padding after a chunk is no row, so the loop need not look for its end.
-  for (; row < into.room; ++row) {
-    const char* at = line;
+  for (; row < batch_size; ++row) {
+    const char* start = line;
     if (!bare && shape.prefix != '\0') {
-      if (at[0] != shape.prefix || at[1] != ' ') break;
-      at += 2;
+      if (start[0] != shape.prefix || start[1] != ' ') break;
+      start += 2;
     }
-    std::uint64_t source = 0;
-    std::uint64_t target = 0;
-    if (at = scan_id(at, source); at == nullptr || !separates(*at)) break;
-    if (at = scan_id(at + 1, target); at == nullptr) break;
-    if constexpr (!bare) {
-      if (source < shape.lowest || source > shape.highest_source) break;
-      if (target < shape.lowest || target > shape.highest_target) break;
-      for (std::size_t column = 2; column < shape.width && at != nullptr; ++column) {
-        if (!separates(*at)) {
-          at = nullptr;
-        } else if (column == 2 && shape.weighted) {
-          at = scan_weight(at + 1, shape, into.weights[row]);
-        } else {
-          at = skip_field(at + 1, shape.separator);
-        }
+    const Runs ids =
+        names ? Runs(start, is_either(separator, '\t', '\n', '\r')) : Runs(start, is_not_digit);
+    if (ids.end == 0 || !separates(start[ids.first])) break;
+    const std::string_view source(start, ids.first);
+    const std::string_view target(start + ids.first + 1, ids.second);
+
+    const char* at = start + ids.end;
+    for (std::size_t column = 2; !bare && column < shape.width && at != nullptr; ++column) {
+      if (!separates(*at)) {
+        at = nullptr;
+      } else if (column == 2 && shape.weighted) {
+        at = scan_weight(at + 1, shape, batch.weights[row]);
+      } else {
+        at = skip_field(at + 1, separator);
       }
-      if (at == nullptr) break;
     }
-    if (at = scan_line_end(at); at == nullptr) break;
-    into.sources[row] = source;
-    into.targets[row] = target;
+    if (at == nullptr || (at = scan_line_end(at)) == nullptr) break;
+
+    if constexpr (names) {
+      if (!is_plain_name(source) || !is_plain_name(target)) break;
+      if (source[0] == shape.heading[0] && source == shape.heading) break;
+      batch.ends[0].set_padded_name(row, source);
+      batch.ends[1].set_padded_name(row, target);
+    } else {
+      std::uint64_t from = 0;
+      std::uint64_t to = 0;
+      if (!convert_id(source.data(), source.size(), from)) break;
+      if (!convert_id(target.data(), target.size(), to)) break;
+      if (!bare && (std::min(from, to) < shape.lowest || from > shape.highest_source ||
+                    to > shape.highest_target)) {
+        break;
+      }
+      batch.ends[0].words[row] = from;
+      batch.ends[1].words[row] = to;
+    }
     line = at;
   }
-  start = line;
-  return row;
+  batch.size = row;
+  return line;
 }
 
 }  // namespace
 
-std::size_t scan_plain_rows(const PlainRows& shape, const char*& at, PlainColumns into) {
-  const bool bare = shape.width == 2 && shape.lowest == 0 && shape.prefix == '\0';
-  return bare ? scan<true>(shape, at, into) : scan<false>(shape, at, into);
+const char* scan_plain_rows(const PlainRows& shape, const char* at, EdgeBatch& batch) {
+  if (shape.names) return scan<true, false>(shape, at, batch);
+  const bool bare = shape.width == 2 && shape.lowest == 0;
+  return bare ? scan<false, true>(shape, at, batch) : scan<false, false>(shape, at, batch);
 }
 
 }  // namespace gasket::input

@@ -50,10 +50,12 @@ class InputReader {
     plan_edge_files();
     plan_vertex_files();
     InputShare result{layout()};
-    const bool numbers = std::ranges::count(result.layout.id_kinds, IdKind::names) == 0;
+    const std::vector<IdKind>& kinds = result.layout.id_kinds;
     for (auto& [file, plan] : files_) {
-      if (!numbers) plan.plain.reset();
-      if (plan.plain) plan.plain->negative_weights = options_.weights == WeightUse::any;
+      if (!plan.plain) continue;
+      plan.plain->negative_weights = options_.weights == WeightUse::any;
+      plan.plain->names = kinds.front() == IdKind::names;
+      if (kinds.front() != kinds.back() || (plan.plain->names && plan.id_kind)) plan.plain.reset();
     }
 
     Collector collector(result.layout, options_);

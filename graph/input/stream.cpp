@@ -194,6 +194,13 @@ std::string peek(Stream& stream) {
   return first;
 }
 
+/// Text may start with `BZh`, so the mark of the first block or of the end must follow.
+bool is_bzip2(std::string_view magic) {
+  if (magic.size() < 4 || !magic.starts_with("BZh")) return false;
+  magic.remove_prefix(4);
+  return std::string_view("1AY&SY").starts_with(magic) || magic == "\x17\x72\x45\x38\x50\x90";
+}
+
 }  // namespace
 
 std::size_t ByteStream::read(char* into, std::size_t size) {
@@ -227,7 +234,7 @@ DecodedStream open_decoded(const std::string& path, bool text) {
     bytes = std::make_unique<BoostStream<io::gzip_decompressor>>(
         std::move(bytes), io::gzip_decompressor(io::gzip::default_window_bits, packed_buffer_size),
         name, encoding);
-  } else if (magic.starts_with("BZh") && (magic.ends_with("1AY&SY") || magic.ends_with("P\x90"))) {
+  } else if (is_bzip2(magic)) {
     encoding = "bzip2";
     bytes = std::make_unique<BoostStream<io::bzip2_decompressor>>(
         std::move(bytes), io::bzip2_decompressor(false, packed_buffer_size), name, encoding);

@@ -30,7 +30,7 @@ struct TableRules {
   std::optional<bool> header;
   bool split_at_spaces = true;
   /// Whether a row holds column names that the caller knows.
-  std::function<bool(const Names&)> is_usual_header;
+  std::function<bool(const Names&)> is_usual_header = [](const Names&) { return false; };
 };
 
 Table sniff_table(InputFile& file, const TableRules& rules);

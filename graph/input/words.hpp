@@ -4,34 +4,53 @@
 #include <cstdint>
 #include <cstring>
 
-// Text eight bytes at a time. The first byte is a word's lowest, and loads may pass the end of the
-// text, so these are for padded chunks only.
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+// Text many bytes at a time. Loads may pass the end of a line, so they are for padded chunks only.
 
 namespace gasket::input {
 
 static_assert(std::endian::native == std::endian::little);
 
-inline std::uint64_t load_word(const char* text) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  return word;
+template <class T>
+T load(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
 }
 
-constexpr std::uint64_t in_each_byte(unsigned char byte) { return 0x0101010101010101U * byte; }
+/// Sixteen bytes. Comparing them gives all ones in each byte for which the comparison holds.
+using Lanes [[gnu::vector_size(16)]] = signed char;
 
-/// Sets the top bit of the first byte that equals `c`, and perhaps of later ones.
-constexpr std::uint64_t mark_first(std::uint64_t word, char c) {
-  const std::uint64_t difference = word ^ in_each_byte(static_cast<unsigned char>(c));
-  return (difference - in_each_byte(1)) & ~difference & in_each_byte(0x80);
+/// Bit i says whether `test` holds for `text[i]`, among sixteen bytes.
+template <class Test>
+std::uint64_t mark_bytes(const char* text, const Test& test) {
+  const Lanes results = test(load<Lanes>(text));
+#ifdef __SSE2__
+  return static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(results)));
+#else
+  const auto gather = [&](int half) {
+    const auto word = load<std::uint64_t>(reinterpret_cast<const char*>(&results) + 8 * half);
+    return (word & 0x8080808080808080U) * 0x0002040810204081U >> 56;
+  };
+  return gather(0) | gather(1) << 8;
+#endif
+}
+
+/// A test for mark_bytes.
+template <class... Chars>
+auto is_either(Chars... wanted) {
+  return [=](Lanes bytes) { return ((bytes == static_cast<signed char>(wanted)) | ...); };
 }
 
 /// The first byte that is one of `wanted`. There must be one.
 template <class... Chars>
 const char* find_either(const char* text, Chars... wanted) {
-  for (;; text += sizeof(std::uint64_t)) {
-    const std::uint64_t word = load_word(text);
-    if (const std::uint64_t marks = (mark_first(word, wanted) | ...); marks != 0) {
-      return text + std::countr_zero(marks) / 8;
+  for (;; text += sizeof(Lanes)) {
+    if (const std::uint64_t marks = mark_bytes(text, is_either(wanted...)); marks != 0) {
+      return text + std::countr_zero(marks);
     }
   }
 }

@@ -1,0 +1,10 @@
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+foreach(layer gasket_base gasket_graph)
+  target_compile_options(${layer} PUBLIC -fsanitize=fuzzer-no-link ${sanitizers} -O1 -g)
+  target_link_options(${layer} PUBLIC ${sanitizers})
+endforeach()
+
+add_executable(read_fuzzer read_fuzzer.cpp)
+target_include_directories(read_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(read_fuzzer PRIVATE gasket::graph)
+target_link_options(read_fuzzer PRIVATE -fsanitize=fuzzer)
