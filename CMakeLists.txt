@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(gasket VERSION 0.1.0 DESCRIPTION "A graph-parallel engine" LANGUAGES CXX)
 
 option(GASKET_TESTS "Build the tests" OFF)
+option(GASKET_FUZZ "Build the fuzzer, with Clang and its sanitizers" OFF)
 option(GASKET_NATIVE "Tune for the processor of this machine" ON)
 option(GASKET_WERROR "Treat warnings in the source as errors" OFF)
 
@@ -18,6 +19,10 @@ include(cmake/layer.cmake)
 add_subdirectory(base)
 add_subdirectory(cluster)
 add_subdirectory(graph)
+
+if(GASKET_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(GASKET_TESTS)
   enable_testing()
