@@ -43,6 +43,8 @@ class IdSorter {
     return entries;
   }
 
+  std::string_view name(const Entry& entry) const { return lists_[entry.list].name(entry.index); }
+
   bool same_id(const Entry& a, const Entry& b) const {
     return a.digits == b.digits && (!names_ || name(a) == name(b));
   }
@@ -52,8 +54,6 @@ class IdSorter {
   static constexpr std::size_t deepest = 40 * step;
   static constexpr std::size_t fewest_for_radix = 48;
   static constexpr std::size_t fewest_for_threads = 1 << 15;
-
-  std::string_view name(const Entry& entry) const { return lists_[entry.list].name(entry.index); }
 
   /// Seven bytes from `depth` on, then how many there were, or 8 if the name goes on.
   std::uint64_t name_digits(const Entry& entry, std::size_t depth) const {
@@ -153,26 +153,47 @@ Index Ids::find(std::string_view text) const {
 MergedIds merge_ids(const std::vector<Ids>& lists) {
   const IdSorter sorter(lists);
   const Array<Entry> entries = sorter.sorted();
-  MergedIds merged{Ids(lists.front().kind()), {}};
-  for (const Ids& list : lists) merged.positions.emplace_back(list.size());
-  constexpr std::size_t ahead = 16;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Entry& entry = entries[i];
-    if (merged.ids.kind() == IdKind::names && i + ahead < entries.size()) {
-      __builtin_prefetch(lists[entries[i + ahead].list].name(entries[i + ahead].index).data());
+  const bool names = lists.front().kind() == IdKind::names;
+
+  // Each slice counts the ids that first appear in it, and so learns where to write them.
+  struct Place {
+    std::size_t id = 0;
+    std::size_t letter = 0;
+  };
+  std::vector<Place> starts(slice_count(entries.size(), light_grain) + 1);
+  Array<std::uint8_t> is_first(entries.size());
+  parallel_slices(entries.size(), light_grain, [&](std::size_t begin, std::size_t end) {
+    Place size;
+    for (std::size_t i = begin; i < end; ++i) {
+      is_first[i] = i == 0 || !sorter.same_id(entries[i - 1], entries[i]) ? 1 : 0;
+      size.id += is_first[i];
+      if (names) size.letter += is_first[i] * sorter.name(entries[i]).size();
     }
-    if (i == 0 || !sorter.same_id(entries[i - 1], entry)) {
-      if (merged.ids.size() == no_index - 1) {
-        throw InputError("the graph has more than 4,294,967,294 vertices, which is the limit");
-      }
-      if (merged.ids.kind() == IdKind::names) {
-        merged.ids.add(lists[entry.list], entry.index);
-      } else {
-        merged.ids.add_number(entry.digits);
-      }
-    }
-    merged.positions[entry.list][entry.index] = static_cast<Index>(merged.ids.size() - 1);
+    starts[begin / light_grain + 1] = size;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin(),
+                   [](Place a, Place b) { return Place{a.id + b.id, a.letter + b.letter}; });
+  if (starts.back().id >= no_index) {
+    throw InputError("the graph has more than 4,294,967,294 vertices, which is the limit");
   }
+
+  MergedIds merged{Ids(lists.front().kind()), {}};
+  merged.ids.values_.resize(starts.back().id);
+  merged.ids.letters_.resize(starts.back().letter);
+  for (const Ids& list : lists) merged.positions.emplace_back(list.size());
+  parallel_slices(entries.size(), light_grain, [&](std::size_t begin, std::size_t end) {
+    Place next = starts[begin / light_grain];
+    for (std::size_t i = begin; i < end; ++i) {
+      const Entry& entry = entries[i];
+      if (names) __builtin_prefetch(sorter.name(entries[std::min(i + 16, end - 1)]).data());
+      if (is_first[i] != 0) {
+        const std::string_view name = names ? sorter.name(entry) : std::string_view();
+        next.letter += name.copy(merged.ids.letters_.data() + next.letter, name.size());
+        merged.ids.values_[next.id++] = names ? next.letter : entry.digits;
+      }
+      merged.positions[entry.list][entry.index] = static_cast<Index>(next.id - 1);
+    }
+  });
   return merged;
 }
 

@@ -20,6 +20,8 @@ enum class IdKind : std::uint8_t { numbers, names };
 /// The number that `text` spells as a plain decimal (`7`, or `7.0`), if it does and it fits.
 std::optional<std::uint64_t> parse_id(std::string_view text);
 
+struct MergedIds;
+
 /// A list of ids as the input spelled them. Numbers order by value, names by bytes.
 class Ids {
  public:
@@ -59,6 +61,8 @@ class Ids {
   void serialize(auto& archive) { archive(kind_, values_, letters_); }
 
  private:
+  friend MergedIds merge_ids(const std::vector<Ids>& lists);
+
   IdKind kind_ = IdKind::numbers;
   Array<std::uint64_t> values_;  // the numbers, or where each name ends in letters_
   Array<char> letters_;

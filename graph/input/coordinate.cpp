@@ -121,7 +121,7 @@ Plan plan_konect(InputFile& file, const InputOptions& options) {
   if (!is_konect(file)) file.fail(0, "expected KONECT's first line, such as '% sym unweighted'");
   const Names kind = words_of(file, 0);
   if (kind[2] == "dynamic") {
-    file.fail(0, "these rows add and remove edges; to read each as an edge, use --columns 1,2");
+    file.fail(0, "these rows add and remove edges; to read each as an edge, use --format edges");
   }
   Plan plan{.format = "KONECT",
             .details = fmt::format(", {} {}", kind[1], kind[2]),
@@ -147,7 +147,8 @@ bool is_dimacs(InputFile& file) {
   // Only a lone `c` marks a comment here, or a table of names that start with it would be skipped.
   std::size_t index = 0;
   Names words = words_of(file, 0);
-  while (file.sample_line(index) && (words.empty() || words[0] == "c")) {
+  while (file.sample_line(index) &&
+         (words.empty() ? is_remark(*file.line(index)) : words[0] == "c")) {
     words = words_of(file, ++index);
   }
   return words.size() == 4 && words[0] == "p" && !parse_id(words[1]) && parse_id(words[2]);

@@ -32,8 +32,8 @@ bool Dictionary::has_room() const { return size_ + headroom_ <= slots_.size() / 
 /// From the top bits of a hash, so that growing the table moves through both copies in order.
 std::size_t Dictionary::home(std::uint64_t word, std::uint32_t tag) const {
   if (is_long(tag)) return (std::uint64_t{tag} << 33) >> shift_;
-  const std::uint64_t mixed = (word ^ (word >> 32)) * 0x9e3779b97f4a7c15U + tag;
-  return ((mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9U) >> shift_;
+  const std::uint64_t mixed = word * 0x9e3779b97f4a7c15U + tag;
+  return ((mixed ^ (mixed >> 32)) * 0xbf58476d1ce4e5b9U) >> shift_;
 }
 
 void Dictionary::grow() {

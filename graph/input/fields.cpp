@@ -93,6 +93,13 @@ const char* FieldSplitter::find_separator(const char* at) const {
   }
 }
 
+/// As `"Weird Al" Yankovic` does, from a program that never quotes fields.
+bool FieldSplitter::quotes_only_its_start(const char* at, const char* end) const {
+  const char* closing = std::find(at + 1, end, '"');
+  if (closing == end || closing[1] != ' ') return false;
+  return skip_padding(closing + 1) < find_separator(at);
+}
+
 /// Returns what follows the closing quote, or null if there is none.
 const char* FieldSplitter::take_quoted(const char* at, const char* end) {
   const std::size_t start = unescaped_.size();
@@ -119,7 +126,7 @@ bool FieldSplitter::split_into_fields(std::string_view line) {
   for (const char* at = line.data();; at += separator_ == Separator::colons ? 2 : 1) {
     at = skip_padding(at);
     if (blanks && at == end) return true;
-    if (*at == '"') {
+    if (*at == '"' && !quotes_only_its_start(at, end)) {
       const char* after = take_quoted(at, end);
       if (after == nullptr) return false;
       at = find_separator(after);

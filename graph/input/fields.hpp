@@ -57,6 +57,7 @@ class FieldSplitter {
   bool split_into_fields(std::string_view line);
   const char* skip_padding(const char* at) const;
   const char* find_separator(const char* at) const;
+  bool quotes_only_its_start(const char* at, const char* end) const;
   const char* take_quoted(const char* at, const char* end);
 
   Separator separator_ = Separator::blanks;

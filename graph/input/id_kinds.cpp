@@ -10,7 +10,7 @@
 namespace gasket::input {
 namespace {
 
-constexpr std::size_t sample_rows = 10'000;
+constexpr std::size_t deciding_rows = 10'000;
 
 /// As `1,300`, `1.300` and `1 300` have, the last perhaps with a no-break space.
 bool has_thousands_separator(std::string_view id) {
@@ -50,7 +50,7 @@ void IdSample::add(InputFile& file, const Plan& plan) {
     return;
   }
   const RowParser parse = plan.parse;
-  for (std::size_t index = plan.body_line; parse && rows_ < sample_rows; ++index) {
+  for (std::size_t index = plan.body_line; parse && rows_ < deciding_rows; ++index) {
     const auto line = file.sample_line(index);
     if (!line || (names_[0] && names_[1])) break;
     saw_id_ = false;

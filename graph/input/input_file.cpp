@@ -15,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
+constexpr std::size_t signature_size = 1024;
 constexpr std::size_t head_chunk_size = std::size_t{32} << 10;
 constexpr std::size_t most_sample_bytes = std::size_t{16} << 20;
 constexpr std::size_t most_head_lines = 1'000'000;
@@ -49,7 +50,7 @@ constexpr std::array foreign_formats = {
     ForeignFormat{"version https://git-lfs", "a Git LFS pointer", "fetch it with git lfs pull"},
 };
 
-std::optional<ForeignFormat> foreign_format(std::string_view start) {
+std::optional<ForeignFormat> foreign_binary(std::string_view start) {
   for (const ForeignFormat& format : foreign_formats) {
     if (start.starts_with(format.magic)) return format;
   }
@@ -61,7 +62,11 @@ std::optional<ForeignFormat> foreign_format(std::string_view start) {
                          "save it as UTF-8 text or, for pairs of 32-bit ids, use --format bintsv4"};
   }
 
-  // Text formats are told apart by how they begin, with spacing and comments taken out.
+  return std::nullopt;
+}
+
+/// Text formats are told apart by how they begin, with spacing and comments taken out.
+std::optional<ForeignFormat> foreign_text(std::string_view start) {
   if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
   std::string dense;
   bool comment = false;
@@ -80,8 +85,14 @@ std::optional<ForeignFormat> foreign_format(std::string_view start) {
   if (begins("digraph", "graph", "strict") && holds("{") && (holds("->") || holds("--"))) {
     return ForeignFormat{"", "Graphviz DOT"};
   }
-  if (begins("{\"", "[{", "[[")) return ForeignFormat{"", "JSON"};
+  if (begins("{\"", "[{", "[[\"", "[[0", "[[1")) return ForeignFormat{"", "JSON"};
   return std::nullopt;
+}
+
+void refuse(const std::string& name, const std::optional<ForeignFormat>& format) {
+  if (!format) return;
+  throw InputError(fmt::format("{}: this is {}, which is not read here; {}", name, format->what,
+                               format->advice));
 }
 
 /// Spark and Hadoop leave `_SUCCESS` and `.crc` files beside the parts.
@@ -146,12 +157,9 @@ bool InputFile::extend_head() {
   if (!reader_) {
     auto [bytes, encoding] = open_decoded(path_, true);
     encoding_ = encoding;
-    std::string start(1024, '\0');
+    std::string start(signature_size, '\0');
     start.resize(bytes->read(start.data(), start.size()));
-    if (const auto foreign = foreign_format(start)) {
-      throw InputError(fmt::format("{}: this is {}, which is not read here; {}", name_,
-                                   foreign->what, foreign->advice));
-    }
+    refuse(name_, foreign_binary(start));
     reader_.emplace(prepend(start, std::move(bytes)), name_);
   }
   unsplit_ = chunks_.emplace_back(reader_->next(buffers_.emplace_back(), head_chunk_size));
@@ -176,6 +184,10 @@ std::optional<std::string_view> InputFile::line(std::size_t index) {
 std::optional<std::string_view> InputFile::sample_line(std::size_t index) {
   if (index >= most_head_lines) return std::nullopt;
   return index < lines_.size() || split_bytes_ < most_sample_bytes ? line(index) : std::nullopt;
+}
+
+void InputFile::refuse_foreign_text() {
+  if (line(0)) refuse(name_, foreign_text(chunks_[0].substr(0, signature_size)));
 }
 
 void InputFile::start_body_at(std::size_t index) {

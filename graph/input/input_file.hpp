@@ -35,6 +35,9 @@ class InputFile {
   /// Like line(), but also gives nothing once the head is as large as a sample needs to be.
   std::optional<std::string_view> sample_line(std::size_t index);
 
+  /// Throws InputError if the head is that of XML, GML, JSON or the like.
+  void refuse_foreign_text();
+
   [[noreturn]] void fail(std::size_t index, std::string_view cause) const {
     fail_at(name_, index + 1, cause);
   }

@@ -34,10 +34,11 @@ bool starts_as(InputFile& file, std::size_t index, std::string_view prefix) {
 std::string detect_format(InputFile& file, const InputOptions& options) {
   const std::string extension = extension_of(file.path());
   if (extension == ".bintsv4") return "bintsv4";
+  file.refuse_foreign_text();
   if (starts_as(file, 0, "%%matrixmarket") || starts_as(file, 0, "%matrixmarket")) return "mtx";
   const std::size_t first = skip_comments(file, 0, "%");
   if (starts_as(file, first, "*vertices") || starts_as(file, first, "*network")) return "pajek";
-  if (!options.columns.empty() || options.header) return "edges";
+  if (options.header == true) return "edges";
   if (is_konect(file)) return "konect";
   if (is_dimacs(file)) return "dimacs";
   if (extension == ".adjlist") return "adjacency";
@@ -62,7 +63,19 @@ Plan plan_file(InputFile& file, const InputOptions& options, const Plan* first) 
     return plan_delimited(file, options, first);
   }
   for (const Format& format : formats) {
-    if (format.names.find(name) != format.names.npos) return format.plan(file, options);
+    if (format.names.find(name) == format.names.npos) continue;
+    if (options.columns.empty()) return format.plan(file, options);
+    if (options.columns != Names{"1", "2"}) {
+      throw InputError(fmt::format(
+          "{}: this format has fixed columns; --columns 1,2 leaves out its weights, and --format "
+          "edges reads it as delimited text",
+          file.name()));
+    }
+    InputOptions unweighted = options;
+    unweighted.weights = WeightUse::none;
+    Plan plan = format.plan(file, unweighted);
+    plan.weighted = false;
+    return plan;
   }
   throw InputError(
       fmt::format("--format {} is not known; the formats are edges (also snap, csv, tsv), "
@@ -116,7 +129,7 @@ void check_weight(double weight, WeightUse use) {
   }
   if (use == WeightUse::non_negative && weight < 0) {
     throw InputError(fmt::format(
-        "the weight {} is negative, and this job needs 0 or more; --columns A,B leaves weights out",
+        "the weight {} is negative, and this job needs 0 or more; --columns 1,2 leaves weights out",
         weight));
   }
 }

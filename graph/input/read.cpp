@@ -16,6 +16,7 @@ namespace {
 
 /// Ids in the first column, or in the one headed `id`. Only `counted` rows go into the tally.
 Plan plan_vertex_list(InputFile& file, bool split_at_spaces, bool counted) {
+  file.refuse_foreign_text();
   const Table table = sniff_table(file, {std::nullopt, split_at_spaces, starts_with_id_column});
   Plan plan{.body_line = table.body_line};
   plan.parse = [splitter = RowSplitter(table), column = find_column(table.header, "id").value_or(0),

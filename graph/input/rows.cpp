@@ -12,6 +12,7 @@ void read_rows(const std::string& path, const RowVisitor& visit, const RowOption
   using namespace input;
   for (const std::string& part : list_files({path})) {
     InputFile file(part);
+    file.refuse_foreign_text();
     const Table table =
         sniff_table(file, {options.header, options.split_at_spaces, starts_with_id_column});
     if (options.on_header && !table.header.empty()) {

@@ -111,7 +111,7 @@ class Scanner {
     const std::uint64_t bytes = add_ranges();
     const bool streams = add_streams();
     progress_.start("load", "bytes", streams ? 0 : bytes);
-    std::ranges::stable_sort(tasks_, {}, &Task::start);
+    std::ranges::sort(tasks_, {}, &Task::start);
     parallel_tasks(tasks_.size(), [&](std::size_t i) { run(tasks_[i]); });
     if (failure_) std::rethrow_exception(failure_);
   }

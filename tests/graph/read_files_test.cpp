@@ -8,6 +8,7 @@
 
 #include "graph/read_support.hpp"
 #include "support/files.hpp"
+#include "support/threads.hpp"
 
 namespace gasket::test {
 namespace {
@@ -83,7 +84,8 @@ TEST(InputFiles, ReportTheEarliestBadLine) {
 TEST(InputFiles, GiveManyNamesOneKeyEachInOrder) {
   const TempFolder folder;
   for (const char* prefix : {"v", "https://example.org/page/", "90000000000"}) {
-    const auto [layout, tally, list] = read_edges({{folder.write("g", path_text(60'000, prefix))}});
+    const auto [layout, tally, list] =
+        on_threads(8, [&] { return read_edges({{folder.write("g", path_text(60'000, prefix))}}); });
     ASSERT_EQ(list.key_count, 60'001);
     const Ids& ids = list.sides.at(0);
     for (Index key = 1; key < list.key_count; ++key) ASSERT_TRUE(ids.before(key - 1, ids, key));
@@ -95,6 +97,20 @@ TEST(InputFiles, GiveManyNamesOneKeyEachInOrder) {
     }
     EXPECT_EQ(i, 60'000);
   }
+}
+
+TEST(InputFiles, InMetisKeepCountOfVerticesAcrossChunksAndShares) {
+  constexpr int count = 40'000;
+  std::string text = std::to_string(count) + " " + std::to_string(count - 1) + "\n2\n";
+  for (int vertex = 2; vertex < count; ++vertex) {
+    if (vertex % 1000 == 0) text += "% a comment\n";
+    text.append(std::to_string(vertex - 1)).append(" ").append(std::to_string(vertex + 1)) += '\n';
+  }
+  const TempFolder folder;
+  const WholeInput whole =
+      read_whole({{folder.write("g.graph", text + std::to_string(count - 1))}}, 3);
+  ASSERT_EQ(whole.edges.size(), count - 1);
+  EXPECT_EQ(whole.edges.back(), "39999>40000");
 }
 
 TEST(InputFiles, MayHoldOneLargeNumberAfterManySmallOnes) {

@@ -3,7 +3,7 @@
 #include <gasket/base/error.hpp>
 #include <gasket/graph/read.hpp>
 
-#include <algorithm>
+#include <map>
 #include <set>
 #include <sstream>
 #include <string>
@@ -34,7 +34,7 @@ inline std::string id_of(const EdgeList& list, Index key) {
 
 inline WholeInput read_whole(const InputOptions& options, int shares = 1) {
   WholeInput whole;
-  std::vector<std::pair<std::uint64_t, std::string>> placed;
+  std::multimap<std::uint64_t, std::string> placed;
   for (int index = 0; index < shares; ++index) {
     const auto [layout, tally, list] = read_edges(options, {index, shares});
     if (index == 0) whole.layout = layout;
@@ -48,12 +48,11 @@ inline WholeInput read_whole(const InputOptions& options, int shares = 1) {
         std::string text = *whole.vertices.insert(id_of(list, block.edges[i].source)).first;
         text.append(">").append(*whole.vertices.insert(id_of(list, block.edges[i].target)).first);
         if (!block.weights.empty()) text += (std::ostringstream() << ':' << block.weights[i]).str();
-        placed.emplace_back(block.position, std::move(text));
+        placed.emplace(block.position, std::move(text));
       }
     }
   }
   check_input(whole.layout, whole.tally);
-  std::ranges::stable_sort(placed, {}, &decltype(placed)::value_type::first);
   for (auto& [position, text] : placed) whole.edges.push_back(std::move(text));
   return whole;
 }

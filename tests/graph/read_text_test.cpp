@@ -90,6 +90,7 @@ TEST_F(Reading, KeepsNamesAsTheyAreSpelled) {
                 {"from,to\n#cats,C#\n# a comment\nZoë,#cats\n", "#cats>C# Zoë>#cats"},
                 {"#cats #dogs\n#dogs #fish\n", "#cats>#dogs #dogs>#fish"},
                 {"#two words\n1 2\n#more words\n% and more\n2 3\n", "1>2 2>3"},
+                {"from\tto\n\"Weird Al\" Y\t[[Bo]]\n", "\"Weird Al\" Y>[[Bo]]"},
                 {"-1 2\n2 -1\n", "-1>2 2>-1"}});
   options.header = false;
   EXPECT_THAT(read("ann bob\ncy dee\n007 7\n").vertices,
@@ -281,6 +282,15 @@ TEST_F(Reading, ReadsKonectDimacsAndPace) {
                    {"p sp 3 2\na 1 2 7\nx 2 3 1\n", "g:3: "}});
 }
 
+TEST_F(Reading, LeavesOutAFormatsWeightsButKeepsItsDirection) {
+  options.columns = {"1", "2"};
+  const WholeInput whole = read("% sym signed\n1 2 -1\n");
+  EXPECT_EQ(whole.text(), "1>2");
+  EXPECT_FALSE(whole.layout.directed);
+  options.columns = {"2", "1"};
+  expect_refusals({{"% sym signed\n1 2 -1\n", "fixed columns"}});
+}
+
 TEST_F(Reading, KnowsMetisByItsContentOrItsName) {
   EXPECT_THAT(read("4 2\n2\n% note\n1 4\n\n2\n").vertices, ElementsAre("1", "2", "3", "4"));
   expect_edges(
@@ -346,6 +356,7 @@ TEST_F(Reading, CallsTheUsersParser) {
   };
   expect_edges({{"1->2\n\n2->3\n", "1>2:2 2>3:2"}});
   EXPECT_THAT(read("1->2\nlone\n").vertices, ElementsAre("1", "2", "lone"));
+  expect_edges({{"{\"a\"->\"b\"}\n", "{\"a\">\"b\"}:2"}});
   expect_refusals({{"1->2\n?\n", "g:2: what is this?"}, {"!\n", "g:1: the weight inf"}});
 }
 
