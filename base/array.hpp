@@ -39,6 +39,13 @@ struct PageAllocator {
 template <class T>
 using Array = std::vector<T, PageAllocator<T>>;
 
+/// Room for `count` elements in a reused array, whose old contents may be lost.
+template <class T>
+std::span<T> first_of(Array<T>& scratch, std::size_t count) {
+  if (scratch.size() < count) scratch = Array<T>(count + (count / 8));
+  return {scratch.data(), count};
+}
+
 /// A read-only array that keeps its storage alive, be that an Array or a mapped file.
 template <class T>
 class SharedArray : public std::span<const T> {

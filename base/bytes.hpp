@@ -51,26 +51,20 @@ class Writer {
   }
 
   /// Appends `size` bytes for the caller to fill.
-  std::byte* extend(std::size_t size) {
-    bytes_.resize(bytes_.size() + size);
-    return bytes_.data() + bytes_.size() - size;
-  }
+  std::byte* extend(std::size_t size);
 
   bool empty() const { return bytes_.empty(); }
   Bytes take() { return std::exchange(bytes_, {}); }
 
  private:
-  void append(const void* data, std::size_t size) {
-    const auto* first = static_cast<const std::byte*>(data);
-    bytes_.insert(bytes_.end(), first, first + size);
-  }
+  void append(const void* data, std::size_t size);
 
   template <class T>
   void write(const T& value) {
     if constexpr (detail::ListsMembers<T>) {
       const_cast<T&>(value).serialize(*this);  // one member serves both directions
     } else if constexpr (detail::Plain<T>) {
-      if constexpr (!std::is_empty_v<T>) std::memcpy(extend(sizeof(T)), &value, sizeof(T));
+      if constexpr (!std::is_empty_v<T>) append(&value, sizeof(T));
     } else if constexpr (detail::TupleLike<T>) {
       std::apply([this](const auto&... members) { (*this)(members...); }, value);
     } else if constexpr (detail::Optional<T>) {

@@ -32,9 +32,10 @@ inline constexpr std::size_t light_grain = std::size_t{1} << 14;
 /// Calls `body(i)` for each i below `count`, where one call is little work.
 template <class Body>
 void parallel_each(std::size_t count, const Body& body) {
-  parallel_slices(count, light_grain, [&](std::size_t begin, std::size_t end) {
+  const auto slice = [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) body(i);
-  });
+  };
+  count <= light_grain ? slice(0, count) : parallel_slices(count, light_grain, slice);
 }
 
 }  // namespace gasket

@@ -13,4 +13,17 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+/// Adds the time for which it lives to a total.
+class TimeSpent {
+ public:
+  explicit TimeSpent(double& total) : total_(&total) {}
+  TimeSpent(const TimeSpent&) = delete;
+  TimeSpent& operator=(const TimeSpent&) = delete;
+  ~TimeSpent() { *total_ += stopwatch_.seconds(); }
+
+ private:
+  double* total_;
+  Stopwatch stopwatch_;
+};
+
 }  // namespace gasket

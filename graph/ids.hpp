@@ -25,7 +25,8 @@ struct MergedIds;
 /// A list of ids as the input spelled them. Numbers order by value, names by bytes.
 class Ids {
  public:
-  explicit Ids(IdKind kind = IdKind::numbers) : kind_(kind) {}
+  Ids() = default;
+  explicit Ids(IdKind kind) : kind_(kind) {}
   explicit Ids(Array<std::uint64_t> numbers) : values_(std::move(numbers)) {}
 
   IdKind kind() const { return kind_; }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gasket/graph/output_file.hpp>
+#include <gasket/graph/read.hpp>
+#include <gasket/graph/stored_edges.hpp>
+
+#include <string>
+
+// The .gsk format, which docs/formats.md describes: one worker's shard, ready to be mapped.
+
+namespace gasket {
+
+struct SavedGraph {
+  std::vector<Ids> sides;
+  Array<Index> indices;  ///< each local vertex's place among the ids
+  StoredEdges edges;
+};
+
+bool is_saved_graph(const std::string& path);
+
+void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> indices,
+                const StoredEdges& edges);
+
+/// Maps the input's one file and checks all of it. Throws InputError if it is damaged, or if an
+/// option cannot apply to it.
+SavedGraph open_saved_graph(const InputOptions& input);
+
+/// One share of the edges, to be cut anew.
+EdgeList list_share(SavedGraph graph, Share share, bool reverse);
+
+}  // namespace gasket

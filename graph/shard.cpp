@@ -1,0 +1,75 @@
+#include <gasket/graph/shard.hpp>
+
+#include <gasket/base/stopwatch.hpp>
+
+#include <algorithm>
+
+namespace gasket {
+namespace {
+
+/// Adds numbers to a view that exists, without moving it, since someone may be holding it.
+template <class View, class Build>
+const Numbered<View>& built(std::optional<Numbered<View>>& cache, bool numbered, double& seconds,
+                            const Build& build) {
+  if (cache && (!numbered || !cache->numbers.empty())) return *cache;
+  const TimeSpent spent(seconds);
+  if (cache) {
+    cache->numbers = build().numbers;
+  } else {
+    cache = build();
+  }
+  return *cache;
+}
+
+}  // namespace
+
+const Numbered<Tiles>& Shard::out_tiles(bool numbered) const {
+  return built(out_tiles_, numbered, build_seconds_, [&] {
+    return transpose(strips(), stored_.tiles, !stored_.traits.directed, numbered);
+  });
+}
+
+const Numbered<Rows>& Shard::numbered_rows(Edges direction, bool numbered) const {
+  const auto numbers = numbered ? tile_numbers(direction) : std::span<const EdgeIndex>();
+  const Tiles& from = tiles(direction);
+  return built(direction == Edges::in ? in_rows_ : out_rows_, numbered, build_seconds_,
+               [&] { return rows_of(strips(), from, numbers, numbered); });
+}
+
+const Tiles& Shard::tiles(Edges direction) const {
+  return direction == Edges::in ? stored_.tiles : out_tiles(false).view;
+}
+
+const Rows& Shard::rows(Edges direction) const { return numbered_rows(direction, false).view; }
+
+std::span<const EdgeIndex> Shard::tile_numbers(Edges direction) const {
+  if (direction == Edges::in) return {};
+  return out_tiles(true).numbers;
+}
+
+std::span<const EdgeIndex> Shard::row_numbers(Edges direction) const {
+  return numbered_rows(direction, true).numbers;
+}
+
+std::span<const double> Shard::weights(Merge merge) const {
+  if (merge == Merge::last || stored_.earlier_weights.empty()) return stored_.weights;
+  Array<double>& merged = merge == Merge::sum ? summed_weights_ : least_weights_;
+  if (merged.empty()) {
+    const TimeSpent spent(build_seconds_);
+    merged.assign(stored_.weights.begin(), stored_.weights.end());
+    for (const auto [edge, weight] : stored_.earlier_weights) {
+      merged[edge] = merge == Merge::sum ? merged[edge] + weight : std::min(merged[edge], weight);
+    }
+  }
+  return merged;
+}
+
+Array<Index> Shard::count_edges(Edges direction) const {
+  // A directed graph may never need its out-tiles; an undirected one nearly always does.
+  const bool by_neighbour = direction == Edges::out && stored_.traits.directed;
+  const Tiles& from = tiles(by_neighbour ? Edges::in : direction);
+  const TimeSpent spent(build_seconds_);
+  return by_neighbour ? count_as_neighbour(strips(), from) : count_as_owner(strips(), from);
+}
+
+}  // namespace gasket

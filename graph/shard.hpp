@@ -1,0 +1,82 @@
+#pragma once
+
+#include <gasket/graph/stored_edges.hpp>
+#include <gasket/graph/views.hpp>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace gasket {
+
+/// Which of a vertex's edges. On an undirected graph, in and out both mean all.
+enum class Edges : std::uint8_t { none = 0, in = 1, out = 2, all = 3 };
+
+constexpr Edges operator|(Edges a, Edges b) {
+  return static_cast<Edges>(static_cast<int>(a) | static_cast<int>(b));
+}
+constexpr bool overlap(Edges a, Edges b) {
+  return (static_cast<int>(a) & static_cast<int>(b)) != 0;
+}
+/// The same edges as seen from their other end.
+constexpr Edges opposite(Edges edges) {
+  return (overlap(edges, Edges::in) ? Edges::out : Edges::none) |
+         (overlap(edges, Edges::out) ? Edges::in : Edges::none);
+}
+inline constexpr std::array<Edges, 2> both_directions = {Edges::in, Edges::out};
+
+/// How the weights of an edge that the input lists more than once become one.
+enum class Merge : std::uint8_t { sum, least, last };
+
+/// One worker's edges. Each view is built on first use, so ask for it outside any parallel loop.
+///
+/// `direction` is Edges::in or Edges::out, as the edges are stored: an undirected edge is an
+/// out-edge of its end with the smaller id, and an in-edge of the other. An undirected self-loop is
+/// an in-edge only.
+class Shard {
+ public:
+  Shard() = default;
+  explicit Shard(StoredEdges stored) : stored_(std::move(stored)) {}
+
+  const StoredEdges& stored() const { return stored_; }
+  const Strips& strips() const { return stored_.strips; }
+  Index vertex_count() const { return strips().vertex_count(); }
+  EdgeIndex edge_count() const { return static_cast<EdgeIndex>(stored_.tiles.edges.size()); }
+
+  /// The stored directions that `edges` stands for on this graph.
+  Edges directions(Edges edges) const {
+    return stored_.traits.directed ? edges : edges | opposite(edges);
+  }
+
+  const Tiles& tiles(Edges direction) const;
+  const Rows& rows(Edges direction) const;
+
+  /// The edge number at each position of a view. In-tiles need none, as a position there is the
+  /// number: the span is empty. Ask for these before the view, or it is built twice.
+  std::span<const EdgeIndex> tile_numbers(Edges direction) const;
+  std::span<const EdgeIndex> row_numbers(Edges direction) const;
+
+  /// By edge number; empty if the graph has no weights.
+  std::span<const double> weights(Merge merge) const;
+
+  /// How many edges in that direction each vertex has on this shard.
+  Array<Index> count_edges(Edges direction) const;
+
+  /// The time spent on views so far.
+  double build_seconds() const { return build_seconds_; }
+
+ private:
+  const Numbered<Tiles>& out_tiles(bool numbered) const;
+  const Numbered<Rows>& numbered_rows(Edges direction, bool numbered) const;
+
+  StoredEdges stored_;
+  mutable std::optional<Numbered<Tiles>> out_tiles_;
+  mutable std::optional<Numbered<Rows>> in_rows_;
+  mutable std::optional<Numbered<Rows>> out_rows_;
+  mutable Array<double> summed_weights_;
+  mutable Array<double> least_weights_;
+  mutable double build_seconds_ = 0;
+};
+
+}  // namespace gasket

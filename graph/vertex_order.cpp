@@ -1,0 +1,62 @@
+#include <gasket/graph/vertex_order.hpp>
+
+#include <gasket/base/parallel.hpp>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+namespace gasket {
+
+Array<Index> count_ends(std::span<const EdgeBlock> blocks, Index key_count) {
+  // Each thread counts into an array of its own, as long as those take less room than the edges.
+  std::size_t edge_count = 0;
+  for (const EdgeBlock& block : blocks) edge_count += block.edges.size();
+  const auto copies =
+      std::clamp<std::size_t>(2 * edge_count / (key_count + 1UL), 1, thread_count());
+  std::vector<Array<Index>> counts(copies);
+  parallel_tasks(copies, [&](std::size_t copy) {
+    counts[copy].assign(key_count, 0);
+    Index* count = counts[copy].data();
+    for (std::size_t i = copy; i < blocks.size(); i += copies) {
+      for (const Edge edge : blocks[i].edges) {
+        ++count[edge.source];
+        ++count[edge.target];
+      }
+    }
+  });
+  parallel_slices(key_count, light_grain, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t copy = 1; copy < copies; ++copy) {
+      for (std::size_t key = begin; key < end; ++key) counts[0][key] += counts[copy][key];
+    }
+  });
+  return std::move(counts[0]);
+}
+
+Array<Index> hubs_first(std::span<const Index> keys, std::span<const Index> degree_of_key) {
+  constexpr Index low_degree = 8;
+  const auto class_of = [&](Index key) {
+    return std::countl_zero(degree_of_key[key] / low_degree);
+  };
+  std::array<Index, 33> next{};
+  for (const Index key : keys) ++next[class_of(key)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
+  Array<Index> ordered(keys.size());
+  for (const Index key : keys) ordered[next[class_of(key)]++] = key;
+  return ordered;
+}
+
+Array<Index> look_up(std::span<const Index> table, std::span<const Index> keys) {
+  Array<Index> found(keys.size());
+  parallel_each(keys.size(), [&](std::size_t i) { found[i] = table[keys[i]]; });
+  return found;
+}
+
+Array<Index> positions_of(std::span<const Index> keys, Index key_count) {
+  Array<Index> positions(key_count, no_index);
+  parallel_each(keys.size(), [&](std::size_t i) { positions[keys[i]] = static_cast<Index>(i); });
+  return positions;
+}
+
+}  // namespace gasket
