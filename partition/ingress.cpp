@@ -1,0 +1,223 @@
+#include <gasket/partition/ingress.hpp>
+
+#include <gasket/base/error.hpp>
+#include <gasket/base/parallel.hpp>
+#include <gasket/base/stopwatch.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/saved_graph.hpp>
+#include <gasket/graph/vertex_order.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace gasket {
+namespace {
+
+/// One worker's edges, whose ends are still keys, once all ids have their indices.
+struct NumberedEdges {
+  std::vector<EdgeBlock> blocks;
+  Array<Index> degrees;  ///< by key
+  Array<Index> keys;     ///< those that are vertices, in order
+  Numbering numbering;   ///< of those keys
+};
+
+NumberedEdges number(Cluster& cluster, EdgeList list) {
+  NumberedEdges edges{.blocks = std::move(list.blocks)};
+  edges.degrees = count_ends(edges.blocks, list.key_count);
+  if (list.sides.empty()) {
+    std::vector<bool> declared(list.key_count);
+    for (const Index key : list.declared) declared[key] = true;
+    edges.keys.reserve(list.key_count);
+    for (Index key = 0; key < list.key_count; ++key) {
+      if (edges.degrees[key] > 0 || declared[key]) edges.keys.push_back(key);
+    }
+    list.sides.emplace_back(Array<std::uint64_t>(edges.keys.begin(), edges.keys.end()));
+  } else {
+    edges.keys.resize(list.key_count);
+    std::iota(edges.keys.begin(), edges.keys.end(), 0);
+  }
+  edges.numbering = number_ids(cluster, std::move(list.sides));
+  return edges;
+}
+
+Array<Index> index_of_key(const NumberedEdges& edges) {
+  Array<Index> indices(edges.degrees.size());
+  parallel_each(edges.keys.size(),
+                [&](std::size_t i) { indices[edges.keys[i]] = edges.numbering.indices[i]; });
+  return indices;
+}
+
+/// One worker keeps its keys, and so saves a pass over the edges.
+Layout lay_out_alone(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) {
+  const auto count = static_cast<Index>(edges.keys.size());
+  const LocalOrder order = {hubs_first(edges.keys, edges.degrees), count, count};
+  Layout layout = lay_out(cluster, std::move(edges.blocks), traits, order, edges.degrees, {});
+  layout.indices = look_up(index_of_key(edges), order.keys);
+  return layout;
+}
+
+void cut_edges(Cluster& cluster, NumberedEdges& edges, const GraphOptions& options) {
+  const Array<Index> indices = index_of_key(edges);
+  parallel_tasks(edges.blocks.size(), [&](std::size_t block) {
+    for (Edge& edge : edges.blocks[block].edges)
+      edge = {indices[edge.source], indices[edge.target]};
+  });
+  cut(cluster, edges.blocks, edges.numbering.directory.vertex_count(), options.partitioner,
+      options.seed);
+}
+
+Layout lay_out_part(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) {
+  const Index vertex_count = edges.numbering.directory.vertex_count();
+  const Array<Index> degrees = count_ends(edges.blocks, vertex_count);
+  const Presence presence(cluster, degrees);
+  const Array<Rank> master_of = choose_masters(presence, vertex_count, cluster.size());
+  LocalOrder order = order_locally(cluster, presence, master_of, degrees);
+  Layout layout = lay_out(cluster, std::move(edges.blocks), traits, order, degrees, master_of);
+  layout.indices = std::move(order.keys);
+  return layout;
+}
+
+Graph assemble(Cluster& cluster, NumberedEdges edges, EdgeTraits traits,
+               const GraphOptions& options, LoadReport report) {
+  if (edges.numbering.directory.vertex_count() == 0) {
+    throw InputError("the graph is empty: the input has no edges and no vertices");
+  }
+  if (cluster.size() > 1) {
+    options.progress.start("cutting");
+    const TimeSpent spent(report.partition_seconds);
+    cut_edges(cluster, edges, options);
+  }
+  options.progress.start("building");
+  const Stopwatch building;
+  Layout layout = (cluster.size() > 1 ? lay_out_part : lay_out_alone)(cluster, edges, traits);
+  // The shard keeps count of the time that its views take.
+  report.build_seconds += building.seconds() - layout.shard.build_seconds();
+  return {cluster, std::move(edges.numbering.directory), std::move(layout), std::move(report)};
+}
+
+Graph from_list(Cluster& cluster, EdgeList list, bool directed, bool weighted,
+                const GraphOptions& options, LoadReport report) {
+  const Stopwatch numbering;
+  for (const EdgeBlock& block : list.blocks) report.listed_edges += block.edges.size();
+  report.listed_edges = all_reduce(cluster, report.listed_edges);
+  NumberedEdges edges = number(cluster, std::move(list));
+  report.load_seconds += numbering.seconds();
+  return assemble(cluster, std::move(edges), {directed, weighted, options.keep_repeats}, options,
+                  std::move(report));
+}
+
+Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
+  const Stopwatch loading;
+  SavedGraph saved = open_saved_graph(input);
+  LoadReport report{.description = "gasket's binary format"};
+  const EdgeTraits traits = saved.edges.traits;
+  const bool directed = input.directed.value_or(traits.directed);
+  if (cluster.size() == 1 && directed == traits.directed && !input.reverse &&
+      options.keep_repeats == traits.keep_repeats) {
+    const auto count = static_cast<Index>(saved.indices.size());
+    report.listed_edges = saved.edges.tiles.edges.size() + saved.edges.earlier_weights.size();
+    report.load_seconds = loading.seconds();
+    return {cluster,
+            Directory(cluster, std::move(saved.sides)),
+            {Shard(std::move(saved.edges)), count, count, std::move(saved.indices)},
+            std::move(report)};
+  }
+  EdgeList list = list_share(std::move(saved), {cluster.rank(), cluster.size()}, input.reverse);
+  report.load_seconds = loading.seconds();
+  return from_list(cluster, std::move(list), directed, traits.weighted, options, std::move(report));
+}
+
+}  // namespace
+
+Graph load_graph(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
+  if (input.paths.size() == 1 && is_saved_graph(input.paths[0])) {
+    return load_saved(cluster, input, options);
+  }
+  const Stopwatch loading;
+  InputShare share = read_edges(input, {cluster.rank(), cluster.size()}, options.progress);
+  const InputLayout layout = broadcast(cluster, std::move(share.layout));
+  const InputTally tally = all_reduce(cluster, share.tally);
+  check_input(layout, tally);
+  if (share.list.key_count == 0) {
+    // A worker that read nothing, as from a pipe, learns only now what the ids are like.
+    share.list.sides.clear();
+    for (const IdKind kind : layout.id_kinds) share.list.sides.emplace_back(kind);
+  }
+  const bool one_way = tally.edges > 1 && (tally.rising == 0 || tally.falling == 0);
+  return from_list(
+      cluster, std::move(share.list), layout.directed, layout.weighted, options,
+      {.description = layout.description,
+       .one_way_in_id_order = one_way && layout.directed && layout.id_kinds.size() == 1,
+       .load_seconds = loading.seconds()});
+}
+
+Graph make_graph(Cluster& cluster, EdgeList list, bool directed, const GraphOptions& options) {
+  const bool weighted = std::ranges::any_of(
+      list.blocks, [](const EdgeBlock& block) { return !block.weights.empty(); });
+  return from_list(cluster, std::move(list), directed,
+                   all_reduce(cluster, static_cast<int>(weighted)) > 0, options, {});
+}
+
+Graph make_graph(Cluster& cluster, const EdgesInMemory& mine, const GraphOptions& options) {
+  constexpr std::size_t block_size = 1 << 19;
+  std::vector<Ids> ids(slice_count(mine.edges.size(), block_size));
+  EdgeList list{.blocks = std::vector<EdgeBlock>(ids.size())};
+  parallel_slices(mine.edges.size(), block_size, [&](std::size_t begin, std::size_t end) {
+    for (const WeightedEdge& edge : std::span(mine.edges).subspan(begin, end - begin)) {
+      ids[begin / block_size].add_number(edge.source);
+      ids[begin / block_size].add_number(edge.target);
+      if (mine.weighted) list.blocks[begin / block_size].weights.push_back(edge.weight);
+    }
+  });
+  ids.emplace_back(Array<std::uint64_t>(mine.vertices.begin(), mine.vertices.end()));
+  MergedIds merged = merge_ids(ids);
+  parallel_tasks(list.blocks.size(), [&](std::size_t i) {
+    EdgeBlock& block = list.blocks[i];
+    const Array<Index>& keys = merged.positions[i];
+    block.position = static_cast<std::uint64_t>(cluster.rank()) << 32 | i;
+    for (std::size_t k = 0; k < keys.size(); k += 2) block.edges.push_back({keys[k], keys[k + 1]});
+  });
+  list.key_count = static_cast<Index>(merged.ids.size());
+  list.sides.push_back(std::move(merged.ids));
+  return from_list(cluster, std::move(list), mine.directed, mine.weighted, options, {});
+}
+
+Graph subgraph(const Graph& graph, const Array<Index>& indices, const GraphOptions& options) {
+  Cluster& cluster = graph.cluster();
+  LoadReport report = graph.report();
+  const Stopwatch selecting;
+  std::vector<bool> kept(graph.vertex_count());
+  for (const Array<Index>& of_worker : all_gather(cluster, indices)) {
+    for (const Index index : of_worker) kept.at(index) = true;
+  }
+
+  const StoredEdges& stored = graph.layout().shard.stored();
+  NumberedEdges edges{.blocks = std::vector<EdgeBlock>(stored.strips.size())};
+  parallel_tasks(edges.blocks.size(), [&](std::size_t strip) {
+    const EdgeBlock all = list_edges(stored, strip, graph.layout().indices);
+    for (std::size_t i = 0; i < all.edges.size(); ++i) {
+      if (!kept[all.edges[i].source] || !kept[all.edges[i].target]) continue;
+      edges.blocks[strip].edges.push_back(all.edges[i]);
+      if (stored.traits.weighted) edges.blocks[strip].weights.push_back(all.weights[i]);
+    }
+  });
+  edges.degrees = count_ends(edges.blocks, graph.vertex_count());
+  for (Index index = 0; index < kept.size(); ++index) {
+    if (!kept[index]) continue;
+    edges.numbering.indices.push_back(static_cast<Index>(edges.keys.size()));
+    edges.keys.push_back(index);
+  }
+
+  std::vector<Ids> ranges;
+  for (const auto& [ids, first] : graph.directory().sides()) {
+    Ids& range = ranges.emplace_back(ids.kind());
+    for (Index offset = 0; offset < ids.size(); ++offset) {
+      if (kept[first[cluster.rank()] + offset]) range.add(ids, offset);
+    }
+  }
+  edges.numbering.directory = Directory(cluster, std::move(ranges));
+  report.load_seconds += selecting.seconds();
+  return assemble(cluster, std::move(edges), stored.traits, options, std::move(report));
+}
+
+}  // namespace gasket

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <gasket/graph/shard.hpp>
+#include <gasket/partition/directory.hpp>
+#include <gasket/partition/placement.hpp>
+
+#include <span>
+
+namespace gasket {
+
+/// A copy of a vertex on another worker.
+struct Replica {
+  Index local;  ///< its number there
+  Rank rank;
+  Edges held;  ///< the stored directions in which the mirror has edges
+};
+
+/// One worker's part of a graph: a shard, and what ties its vertices to the other workers'. Each
+/// vertex has one master, and a mirror on every other worker that has an edge of it.
+///
+/// Local numbers go first to masters without mirrors, then to the other masters, then to mirrors.
+struct Layout {
+  Shard shard;
+  Index interior_count = 0;  ///< no vertex below this has a mirror
+  Index master_count = 0;
+  Array<Index> indices;  ///< of each local vertex
+  Array<VertexId> ids;
+
+  Array<Replica> masters;           ///< of each mirror
+  Array<Replica> mirrors;           ///< of each master from interior_count on, in rank order
+  Array<Index> mirror_begin = {0};  ///< in `mirrors`
+
+  Index local_count() const { return shard.vertex_count(); }
+  bool is_master(Index local) const { return local < master_count; }
+  const Replica& master_of(Index mirror) const { return masters[mirror - master_count]; }
+  std::span<const Replica> mirrors_of(Index master) const {
+    if (master < interior_count) return {};
+    const Index* begin = &mirror_begin[master - interior_count];
+    return {mirrors.data() + begin[0], mirrors.data() + begin[1]};
+  }
+};
+
+/// The local vertices as the keys that the edges use, in the order of their local numbers.
+struct LocalOrder {
+  Array<Index> keys;
+  Index interior_count = 0;
+  Index master_count = 0;
+};
+
+/// A master for each vertex: one of the workers that have its edges, or any for a vertex with none.
+Array<Rank> choose_masters(const Presence& presence, Index vertex_count, int workers);
+
+LocalOrder order_locally(const Cluster& cluster, const Presence& presence,
+                         std::span<const Rank> master_of, std::span<const Index> degrees);
+
+/// Adds the vertices that have edges here and their masters elsewhere.
+void add_mirrors(LocalOrder& order, int rank, std::span<const Rank> master_of,
+                 std::span<const Index> degrees);
+
+/// Builds the shard and introduces mirrors to their masters. `degrees` and `master_of` are by key;
+/// the caller fills in the indices and the ids. Collective.
+Layout lay_out(Cluster& cluster, std::vector<EdgeBlock> blocks, EdgeTraits traits,
+               const LocalOrder& order, std::span<const Index> degrees,
+               std::span<const Rank> master_of);
+
+}  // namespace gasket
