@@ -1,0 +1,124 @@
+#include <gasket/engine/data_files.hpp>
+
+#include <gasket/base/error.hpp>
+#include <gasket/cluster/collectives.hpp>
+
+#include <fmt/core.h>
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gasket {
+namespace {
+
+/// Finds this worker's vertices by the way that a file spells them.
+class LocalSpellings {
+ public:
+  LocalSpellings(const Graph& graph, Index count)
+      : directory_(&graph.directory()),
+        spellings_(directory_->spellings_of(graph.cluster(),
+                                            std::span(graph.layout().indices).first(count))) {
+    for (Index local = 0; local < count; ++local) {
+      locals_[directory_->place_of(graph.layout().indices[local]).side][spellings_.name(local)] =
+          local;
+    }
+  }
+
+  Index find(std::string_view text, int side) const {
+    std::string decimal;
+    if (directory_->sides().at(side).ids.kind() == IdKind::numbers) {
+      if (const auto number = parse_id(text)) text = decimal = std::to_string(*number);
+    }
+    const auto found = locals_[side].find(text);
+    return found == locals_[side].end() ? no_index : found->second;
+  }
+
+ private:
+  const Directory* directory_;
+  Ids spellings_;
+  std::array<tsl::robin_map<std::string_view, Index>, 2> locals_;
+};
+
+void require_rereadable(const Graph& graph, const std::string& path) {
+  if (graph.cluster().size() == 1 || (path != "-" && !std::filesystem::is_other(path))) return;
+  throw InputError(fmt::format("{}: every worker reads this file, so it cannot be a pipe", path));
+}
+
+/// `place(fields)` returns whether the row was for this worker. Some worker must take each row.
+void read_placed_rows(const Graph& graph, const std::string& path, const RowOptions& options,
+                      const char* what, const std::function<bool(Fields)>& place) {
+  require_rereadable(graph, path);
+  const auto refuse = [&] { throw InputError(fmt::format("the graph has no such {}", what)); };
+  std::vector<std::uint8_t> placed;
+  read_rows(
+      path,
+      [&](Fields fields) {
+        placed.push_back(static_cast<std::uint8_t>(place(fields)));
+        if (placed.back() == 0 && graph.cluster().size() == 1) refuse();
+      },
+      options);
+  for (const std::vector<std::uint8_t>& there : all_gather(graph.cluster(), placed)) {
+    if (there.size() != placed.size()) throw InputError(path + ": the workers see different files");
+    std::ranges::transform(placed, there, placed.begin(), std::bit_or());
+  }
+  if (std::ranges::find(placed, 0) == placed.end()) return;
+  std::size_t row = 0;
+  read_rows(
+      path,
+      [&](Fields /*fields*/) {
+        if (placed.at(row++) == 0) refuse();
+      },
+      options);
+}
+
+}  // namespace
+
+void detail::read_vertex_rows(const Graph& graph, const std::string& path, int side,
+                              RowOptions options, const PlacedRowVisitor& visit) {
+  const LocalSpellings masters(graph, graph.layout().master_count);
+  options.least_fields = std::max<std::size_t>(options.least_fields, 2);
+  read_placed_rows(graph, path, options, "vertex", [&](Fields fields) {
+    const Index master = masters.find(fields[0], side);
+    if (master != no_index) visit(master, fields.subspan(1));
+    return master != no_index;
+  });
+}
+
+void detail::read_edge_rows(const Graph& graph, const std::string& path, RowOptions options,
+                            const PlacedRowVisitor& visit) {
+  const Layout& layout = graph.layout();
+  const LocalSpellings locals(graph, layout.local_count());
+  const std::span<const EdgeIndex> numbers = layout.shard.row_numbers(Edges::in);
+  const Rows& rows = layout.shard.rows(Edges::in);
+  options.least_fields = std::max<std::size_t>(options.least_fields, 3);
+  read_placed_rows(graph, path, options, "edge", [&](Fields fields) {
+    Index source = locals.find(fields[0], 0);
+    Index target = locals.find(fields[1], graph.bipartite() ? 1 : 0);
+    if (source == no_index || target == no_index) return false;
+    if (!graph.directed() && layout.indices[source] > layout.indices[target])
+      std::swap(source, target);
+    const auto repeats = std::ranges::equal_range(rows[target], source);
+    for (const Index& found : repeats)
+      visit(numbers[&found - rows.neighbours.data()], fields.subspan(2));
+    return !repeats.empty();
+  });
+}
+
+VertexSet read_vertex_set(const Graph& graph, const std::string& path) {
+  require_rereadable(graph, path);
+  const LocalSpellings masters(graph, graph.layout().master_count);
+  const std::vector<Directory::Side>& sides = graph.directory().sides();
+  VertexSet set(graph);
+  read_rows(path,
+            [&](Fields fields) {
+              for (int side = 0; side < std::ssize(sides); ++side) {
+                const Index master = masters.find(fields[0], side);
+                if (master != no_index) set.local[master] = true;
+              }
+            },
+            {.split_at_spaces = sides[0].ids.kind() == IdKind::numbers});
+  return set;
+}
+
+}  // namespace gasket

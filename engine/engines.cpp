@@ -1,0 +1,112 @@
+#include <gasket/engine/engines.hpp>
+
+#include <gasket/engine/route.hpp>
+#include <gasket/engine/run.hpp>
+
+#include <fmt/core.h>
+
+namespace gasket::detail {
+namespace {
+
+Step step_after(std::span<const Report> reports, std::vector<Bytes>& totals) {
+  Step step;
+  step.seconds = reports[0].seconds;
+  for (const Report& report : reports) {
+    totals.push_back(report.totals);
+    step.updates += report.updates;
+    if (report.stop) step.stop();
+  }
+  return step;
+}
+
+void send_first_ghosts(Kernel& kernel) {
+  Cluster& cluster = kernel.graph().cluster();
+  const Route route(kernel.layout(), cluster.size(), kernel.ghost_directions());
+  std::vector<Bytes> parcels(cluster.size());
+  for_each_peer(cluster, [&](int peer) {
+    Writer writer;
+    kernel.pack_ghosts(route.masters[peer], writer);
+    parcels[peer] = writer.take();
+  });
+  parcels = all_to_all(cluster, std::move(parcels));
+  for_each_peer(cluster, [&](int peer) {
+    Reader reader(parcels[peer]);
+    kernel.unpack_ghosts(route.mirrors[peer], reader);
+  });
+}
+
+}  // namespace
+
+void Run::empty_lane(Lane& lane, Bytes& far_signals) {
+  if (std::exchange(lane.stop, false)) stop_requested = true;
+  if (lane.far_signal_count == 0) return;
+  far_signals_sent += std::exchange(lane.far_signal_count, 0);
+  const Bytes bytes = lane.far_signals.take();
+  far_signals.insert(far_signals.end(), bytes.begin(), bytes.end());
+}
+
+Report Run::report(std::uint64_t updates, bool reset_totals) {
+  return {kernel.totals(reset_totals), updates, stopwatch_.seconds(), stop_requested};
+}
+
+Step Run::global_step(std::span<const Report> reports, bool synchronous, std::uint64_t staleness) {
+  std::vector<Bytes> totals;
+  Step step = step_after(reports, totals);
+  step.number = ++stats.supersteps;
+  step.synchronous = synchronous;
+  step.staleness = staleness;
+  kernel.step(totals, step);
+  if (!step.stops() && step.number == options.max_supersteps) {
+    stats.converged = false;
+    step.stop();
+  }
+  return step;
+}
+
+Step Run::monitor(std::span<const Report> reports) {
+  std::vector<Bytes> totals;
+  Step step = step_after(reports, totals);
+  step.number = stats.supersteps;
+  step.synchronous = false;
+  kernel.monitor(totals, step);
+  return step;
+}
+
+void check_size(std::size_t size, std::size_t expected, const char* what) {
+  if (size == expected) return;
+  throw std::invalid_argument(fmt::format("Start::{} was made for another graph", what));
+}
+
+void check_delivered(Kernel& kernel, std::uint64_t sent) {
+  const std::uint64_t lost =
+      all_reduce(kernel.graph().cluster(), sent - std::exchange(kernel.far_signals_delivered, 0));
+  if (lost == 0) return;
+  throw std::runtime_error(fmt::format("{} signals went to ids that are not vertices", lost));
+}
+
+RunStats run_kernel(Kernel& kernel, const RunOptions& options, bool start_with_all) {
+  if (options.staleness < 0) throw InputError("the staleness cannot be negative");
+  Run run(kernel, options, start_with_all);
+  run.stats.engine = options.engine.value_or(Engine::sync);
+  options.progress.start("computing", "updates");
+  const std::uint64_t sent_before = run.cluster.bytes_sent();
+  send_first_ghosts(kernel);
+  if (run.stats.engine == Engine::async) {
+    run_async(run);
+  } else if (run.stats.engine == Engine::ssp && run.cluster.size() > 1) {
+    run_ssp(run);
+  } else {
+    run_sync(run);
+  }
+  run.stats.bytes_sent = all_reduce(run.cluster, run.cluster.bytes_sent() - sent_before);
+  check_delivered(kernel, run.far_signals_sent);
+  run.stats.updates = all_reduce(run.cluster, run.stats.updates);
+  if (RunStats* record = options.record) {
+    *record = {run.stats.engine, record->supersteps + run.stats.supersteps,
+               record->updates + run.stats.updates, record->bytes_sent + run.stats.bytes_sent,
+               record->converged && run.stats.converged};
+  }
+  return run.stats;
+}
+
+}  // namespace gasket::detail

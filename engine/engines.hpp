@@ -1,0 +1,58 @@
+#pragma once
+
+#include <gasket/base/stopwatch.hpp>
+#include <gasket/engine/kernel/kernel.hpp>
+
+// What the three engines have in common.
+
+namespace gasket::detail {
+
+/// What each worker tells all others before a global step.
+struct Report {
+  Bytes totals;
+  std::uint64_t updates = 0;
+  double seconds = 0;
+  bool stop = false;
+
+  void serialize(auto& archive) { archive(totals, updates, seconds, stop); }
+};
+
+/// One run of a kernel: its options, and the counts that it keeps.
+class Run {
+ public:
+  Run(Kernel& running, const RunOptions& settled, bool with_all)
+      : kernel(running),
+        cluster(running.graph().cluster()),
+        options(settled),
+        start_with_all(with_all) {}
+
+  /// Moves the lane's signals to ids into `far_signals`, and notes a request to stop.
+  void empty_lane(Lane& lane, Bytes& far_signals);
+
+  /// This worker's report, after `updates` more updates.
+  Report report(std::uint64_t updates, bool reset_totals = true);
+
+  /// Ends a superstep: runs the program's global step on all workers' reports.
+  Step global_step(std::span<const Report> reports, bool synchronous, std::uint64_t staleness = 0);
+
+  /// Shows the program its totals so far, in the middle of an asynchronous stretch.
+  Step monitor(std::span<const Report> reports);
+
+  Kernel& kernel;
+  Cluster& cluster;
+  const RunOptions& options;
+  const bool start_with_all;
+
+  RunStats stats;
+  std::uint64_t far_signals_sent = 0;
+  bool stop_requested = false;  ///< by an update on this worker
+
+ private:
+  Stopwatch stopwatch_;
+};
+
+void run_sync(Run& run);
+void run_ssp(Run& run);
+void run_async(Run& run);
+
+}  // namespace gasket::detail

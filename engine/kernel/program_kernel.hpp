@@ -1,0 +1,367 @@
+#pragma once
+
+#include <gasket/base/per_thread.hpp>
+#include <gasket/engine/kernel/checks.hpp>
+#include <gasket/engine/kernel/mailboxes.hpp>
+#include <gasket/engine/route.hpp>
+#include <gasket/partition/neighbourhoods.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace gasket::detail {
+
+/// The loops over a program's hooks: the only part of an engine that is compiled for each program.
+template <class P>
+class ProgramKernel final : public Kernel {
+  using Value = ValueOf<P>;
+  using Ghost = GhostOf<P>;
+  using Combine = CombineOf<P>;
+  using Sum = SumOf<P>;
+  using Message = MessageOf<P>;
+  using Totals = TotalsOf<P>;
+  using EdgeValue = std::remove_const_t<EdgeValueOf<P>>;
+
+ public:
+  /// Sets every master's first value and ghost. Collective.
+  ProgramKernel(const Graph& graph, P& program, VertexData<Value>& values,
+                EdgeData<EdgeValue>& edges, std::uint64_t seed)
+      : Kernel(graph, needs_of<P>(), seed),
+        program_(&program),
+        values_(values.local.data()),
+        edge_values_(edges.local.data()),
+        ghosts_(layout_->local_count()),
+        sums_(Gathers<P> ? layout_->local_count() : 0, Combine::identity()),
+        mailboxes_(layout_->local_count()) {
+    if constexpr (TakesNeighbourhood<P> && Declares<P, EdgeValueIn>) {
+      if (neighbourhoods_ != nullptr) {
+        carried_edge_values_ = neighbourhoods_->carry<EdgeValue>(graph.cluster(), edges.local);
+        edge_values_ = carried_edge_values_.data();
+      }
+    }
+    parallel_each(layout_->master_count, [&](Index master) {
+      values_[master] = program_->initial(Vertex(table_, master));
+      ghosts_[master] = ghost_from(table_, master);
+    });
+    reserve_lanes(1);
+  }
+
+  std::uint64_t seed() const { return seed_; }
+  ScratchOf<P>& scratch() { return scratch_.mine(); }
+
+  void signal(std::size_t lane, Index vertex) {
+    if (raise_signal(vertex)) lanes[lane].woken.push_back(vertex);
+  }
+
+  template <class Term>
+  void signal(std::size_t lane, Index vertex, const Term& term) {
+    static_assert(Declares<P, MessagesIn>, "to send messages, declare `using Messages = ...;`");
+    bool changed = false;
+    if (adds_in_any_order || asynchronous) {
+      changed = mailboxes_.add(vertex, term);
+    } else {
+      Message& held =
+          typed_lanes_[lane].held.emplace_back(vertex, MessagesOf<P>::identity()).second;
+      MessagesOf<P>::add(held, term);
+    }
+    if (raise_signal(vertex) || (changed && reprioritising)) lanes[lane].woken.push_back(vertex);
+  }
+
+  /// Signals the vertex with this id if its master is here.
+  void signal_if_here(std::size_t lane, VertexId id, const Message& message) {
+    const Index master = find_master(id);
+    if (master == no_index) return;
+    ++far_signals_delivered;
+    const bool changed = mailboxes_.add(master, message);
+    if (raise_signal(master) || (changed && reprioritising)) lanes[lane].woken.push_back(master);
+  }
+
+  void gather_strip(Index strip) override {
+    if constexpr (Gathers<P>) sweep(strip, &sums_[layout_->shard.strips().begin(strip)]);
+  }
+
+  void gather(std::span<const Index> vertices) override {
+    if constexpr (Gathers<P>) {
+      const EdgeTable<P> table = edge_table();
+      for (const Index vertex : vertices) {
+        Sum sum = std::move(sums_[vertex]);
+        const Ghost& self = table.ghost(vertex);
+        Neighbourhood<P>(table, gather_rows_, vertex)
+            .for_each([&](const Ghost& neighbour, const GatherEdge<P>& edge) {
+              add_term(sum, self, neighbour, edge);
+            });
+        sums_[vertex] = std::move(sum);
+      }
+    }
+  }
+
+  void pack_sums(std::span<const Index> vertices, Writer& writer) override {
+    if constexpr (Gathers<P>) {
+      pack<Sum>(writer, vertices, [&](Index vertex) { return use_up(sums_[vertex]); });
+    }
+  }
+
+  void merge_sums(std::span<const Index> vertices, Reader& reader) override {
+    unpack<Sum>(reader, vertices, [&](Index vertex, const Sum& sum) {
+      if constexpr (Gathers<P>) Combine::add(sums_[vertex], sum);
+    });
+  }
+
+  void clear_sums(std::span<const Index> vertices) override {
+    for (const Index vertex : vertices) sums_[vertex] = Combine::identity();
+  }
+
+  void begin_dense() override {
+    if (next_ghosts_.size() == 0) next_ghosts_ = Column<Ghost>(ghosts_.size());
+  }
+
+  void gather_and_apply_strip(Index strip, std::size_t lane) override {
+    const Strips& strips = layout_->shard.strips();
+    // Sums that are used at once never leave the cache.
+    Column<Sum>& sums = strip_sums_.mine();
+    if constexpr (Gathers<P>) {
+      if (sums.size() < strips.width(strip)) {
+        sums = Column<Sum>(std::bit_ceil(strips.width(strip)), Combine::identity());
+      }
+      sweep(strip, sums.data());
+    }
+    apply_dense(strips.begin(strip), strips.end(strip), sums.data(), lane);
+  }
+
+  void apply_range(Index begin, Index end, std::size_t lane) override {
+    apply_dense(begin, end, Gathers<P> ? &sums_[begin] : nullptr, lane);
+  }
+
+  void end_dense() override {
+    const Index first_mirror = layout_->master_count;
+    std::move(ghosts_.begin() + first_mirror, ghosts_.end(), next_ghosts_.begin() + first_mirror);
+    ghosts_.swap(next_ghosts_);
+  }
+
+  void apply(std::span<const Index> masters, std::size_t lane) override {
+    const EdgeTable<P> table = edge_table();
+    Context<P> context(*this, lane, table.vertices);
+    for (const Index master : masters) apply_one(table, master, sums_.data(), master, context);
+    typed_lanes_[lane].totals += context.totals_;
+  }
+
+  void publish(std::span<const Index> masters) override {
+    for (const Index master : masters) {
+      Ghost ghost = ghost_from(table_, master);
+      if (same(ghost, ghosts_[master])) continue;
+      set_ghost(master, std::move(ghost));
+      outcome[master] |= ghost_changed;
+    }
+  }
+
+  void pack_ghosts(std::span<const Index> masters, Writer& writer) override {
+    pack<Ghost>(writer, masters, [&](Index master) -> const Ghost& { return ghosts_[master]; });
+  }
+
+  void unpack_ghosts(std::span<const Index> mirrors, Reader& reader) override {
+    unpack<Ghost>(reader, mirrors,
+                  [&](Index mirror, Ghost ghost) { set_ghost(mirror, std::move(ghost)); });
+  }
+
+  void scatter(std::span<const Index> vertices, Edges directions, std::size_t lane) override {
+    if constexpr (Scatters<P>) {
+      const EdgeTable<P> table = edge_table();
+      for (const Walk<Rows> walk : scatter_rows_) {
+        if (!overlap(walk.direction, directions)) continue;
+        for (const Index vertex : vertices) scatter_one(table, walk, vertex, lane);
+      }
+    }
+  }
+
+  void pack_messages(std::span<const Index> mirrors, Writer& writer) override {
+    pack<Message>(writer, mirrors, [&](Index mirror) { return mailboxes_.take(mirror); });
+  }
+
+  void merge_messages(std::span<const Index> masters, Reader& reader) override {
+    unpack<Message>(reader, masters,
+                    [&](Index master, const Message& message) { mailboxes_.add(master, message); });
+  }
+
+  void deliver_far_signals(Reader& reader, std::size_t lane) override {
+    while (!reader.empty()) {
+      const auto id = reader.read<VertexId>();
+      signal_if_here(lane, id, reader.read<Message>());
+    }
+  }
+
+  double priority(Index master) override {
+    if constexpr (HasPriority<P>) {
+      return mailboxes_.peek(master,
+                             [&](const Message& message) { return program_->priority(message); });
+    }
+    return 0;
+  }
+
+  void reserve_lanes(std::size_t count) override {
+    if (count <= lanes.size()) return;
+    lanes.resize(count);
+    typed_lanes_.resize(count);
+  }
+
+  void close_lanes(std::size_t count) override {
+    const std::span<TypedLane> used(typed_lanes_.data(), count);
+    if constexpr (!adds_in_any_order) deliver_held_messages(used);
+    for (TypedLane& lane : used) totals_ += std::exchange(lane.totals, {});
+  }
+
+  Bytes totals(bool reset) override {
+    return to_bytes(reset ? std::exchange(totals_, {}) : totals_);
+  }
+
+  void step(std::span<const Bytes> totals_by_rank, Step& step) override {
+    if constexpr (HasStep<P>) program_->step(sum_of(totals_by_rank), step);
+  }
+
+  void monitor(std::span<const Bytes> totals_by_rank, Step& step) override {
+    if constexpr (HasMonitor<P>) program_->monitor(sum_of(totals_by_rank), step);
+  }
+
+ private:
+  static constexpr bool adds_in_any_order =
+      !Declares<P, MessagesIn> || requires { requires MessagesOf<P>::exact; };
+
+  struct alignas(64) TypedLane {
+    Totals totals{};
+    std::vector<std::pair<Index, Message>> held;  // until they can be added in a fixed order
+  };
+
+  static Sum use_up(Sum& sum) { return std::exchange(sum, Combine::identity()); }
+
+  static Totals sum_of(std::span<const Bytes> totals_by_rank) {
+    Totals totals{};
+    for (const Bytes& bytes : totals_by_rank) totals += from_bytes<Totals>(bytes);
+    return totals;
+  }
+
+  EdgeTable<P> edge_table() {
+    return {table_, ghosts_.data(), weights_.empty() ? nullptr : weights_.data(), edge_values_};
+  }
+
+  Ghost ghost_from(const VertexTable& table, Index master) const {
+    if constexpr (HasPublish<P>) {
+      return program_->publish(VertexWith<const Value>{{table, master}, values_[master]});
+    } else {
+      return values_[master];
+    }
+  }
+
+  void set_ghost(Index vertex, Ghost ghost) {
+    if constexpr (LockFree<P>) {
+      if (asynchronous) return std::atomic_ref(ghosts_[vertex]).store(ghost);
+    }
+    ghosts_[vertex] = std::move(ghost);
+  }
+
+  /// `self` is a reference so that it is not even loaded unless the program takes it.
+  void add_term(Sum& sum, const Ghost& self, const Ghost& neighbour,
+                const GatherEdge<P>& edge) const {
+    if constexpr (GathersNeighbour<P>) {
+      Combine::add(sum, program_->gather(neighbour));
+    } else if constexpr (GathersEdge<P>) {
+      Combine::add(sum, program_->gather(neighbour, edge));
+    } else {
+      Combine::add(sum, program_->gather(self, neighbour, edge));
+    }
+  }
+
+  void sweep(Index strip, Sum* sums) {
+    const EdgeTable<P> table = edge_table();
+    const Ghost* owners = table.ghosts + layout_->shard.strips().begin(strip);
+    for (const Walk<Tiles> walk : gather_tiles_) {
+      const PackedEdge* edges = walk.view->edges.data();
+      for (const Tile tile : walk.view->of_strip[strip]) {
+        const Ghost* neighbours = table.ghosts + tile.first_neighbour;
+#pragma GCC unroll 4
+        for (std::size_t position = tile.begin; position < tile.end; ++position) {
+          const Index owner = owner_offset(edges[position]);
+          const Index neighbour = neighbour_offset(edges[position]);
+          add_term(sums[owner], owners[owner], neighbours[neighbour],
+                   GatherEdge<P>(table, walk, position, tile.first_neighbour + neighbour));
+        }
+      }
+    }
+  }
+
+  [[gnu::always_inline]] void apply_one(const EdgeTable<P>& table, Index master, Sum* sums,
+                                        std::size_t sum_offset, Context<P>& context) {
+    VertexWith<Value> vertex{{table.vertices, master}, values_[master]};
+    context.vertex_ = vertex;
+    context.message_ = mailboxes_.take(master);
+    context.scatters_ = false;
+    const P& program = *program_;
+    if constexpr (Gathers<P>) {
+      const Sum sum = use_up(sums[sum_offset]);
+      program.apply(vertex, sum, context);
+    } else if constexpr (TakesNeighbourhood<P>) {
+      const Neighbourhood<P> neighbourhood(table, gather_rows_, master);
+      program.apply(vertex, neighbourhood, context);
+    } else {
+      program.apply(vertex, context);
+    }
+    outcome[master] = context.scatters_ ? wants_scatter : 0;
+  }
+
+  void apply_dense(Index begin, Index end, Sum* sums, std::size_t lane) {
+    const EdgeTable<P> table = edge_table();
+    Ghost* next_ghosts = next_ghosts_.data();
+    Context<P> context(*this, lane, table.vertices);
+    for (Index master = begin; master < end; ++master) {
+      apply_one(table, master, sums, master - begin, context);
+      next_ghosts[master] = ghost_from(table.vertices, master);
+    }
+    typed_lanes_[lane].totals += context.totals_;
+  }
+
+  void scatter_one(const EdgeTable<P>& table, const Walk<Rows>& walk, Index vertex,
+                   std::size_t lane) {
+    const P& program = *program_;
+    const Index* neighbours = walk.view->neighbours.data();
+    const std::size_t end = walk.view->begin[vertex + 1];
+    const Ghost& self = table.ghost(vertex);
+    for (std::size_t position = walk.view->begin[vertex]; position < end; ++position) {
+      const Index neighbour = neighbours[position];
+      if (TakesNeighbourhood<P> && neighbour >= scatter_limit_) break;
+      ScatterEdge<P> edge(GatherEdge<P>(table, walk, position, neighbour), *this, lane);
+      if constexpr (ScattersEdge<P>) {
+        program.scatter(edge);
+      } else if constexpr (ScattersSelf<P>) {
+        program.scatter(self, edge);
+      } else {
+        program.scatter(self, table.ghost(neighbour), edge);
+      }
+    }
+  }
+
+  /// Each thread takes the messages to its own vertices, lane after lane.
+  void deliver_held_messages(std::span<TypedLane> used) {
+    const std::size_t threads = used.size() > 1 ? thread_count() : 1;
+    parallel_tasks(threads, [&](std::size_t thread) {
+      for (const TypedLane& lane : used) {
+        for (const auto& [vertex, message] : lane.held) {
+          if (vertex / 64 % threads == thread) mailboxes_.add(vertex, message);
+        }
+      }
+    });
+    for (TypedLane& lane : used) lane.held.clear();
+  }
+
+  P* program_;
+  Value* values_;
+  EdgeValue* edge_values_;
+  Array<EdgeValue> carried_edge_values_;
+  Column<Ghost> ghosts_;
+  Column<Ghost> next_ghosts_;
+  Column<Sum> sums_;
+  PerThread<Column<Sum>> strip_sums_;
+  PerThread<ScratchOf<P>> scratch_;
+  Mailboxes<MessagesOf<P>> mailboxes_;
+  std::vector<TypedLane> typed_lanes_;
+  Totals totals_{};
+};
+
+}  // namespace gasket::detail

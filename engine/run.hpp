@@ -1,0 +1,84 @@
+#pragma once
+
+#include <gasket/base/error.hpp>
+#include <gasket/engine/kernel/program_kernel.hpp>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace gasket {
+
+template <class P>
+using EdgeDataOf = EdgeData<std::remove_const_t<detail::EdgeValueOf<P>>>;
+
+/// Where a run begins. With neither `active` nor `signals`, every vertex is updated first.
+template <class P>
+struct Start {
+  std::optional<VertexSet> active;
+  /// Messages to ids. Every worker passes the same list.
+  std::vector<std::pair<VertexId, detail::MessageOf<P>>> signals;
+  /// For a program with an EdgeValue; each is `EdgeValue{}` if this is unset.
+  std::optional<EdgeDataOf<P>> edges;
+};
+
+template <class P>
+struct Result {
+  VertexData<detail::ValueOf<P>> values;
+  EdgeDataOf<P> edges;
+  P program;  ///< as its global step left it
+  RunStats stats;
+};
+
+namespace detail {
+
+template <class P>
+RunOptions settle_options(const P& program, RunOptions options) {
+  if constexpr (requires { P::engine; }) options.engine = options.engine.value_or(P::engine);
+  if constexpr (requires { P::scheduler; })
+    options.scheduler = options.scheduler.value_or(P::scheduler);
+  options.engine = options.engine.value_or(Engine::sync);
+  options.scheduler = options.scheduler.value_or(Scheduler::fifo);
+  if constexpr (HasRefuse<P>) {
+    const std::string reason(program.refuse(options));
+    if (!reason.empty()) throw InputError(reason);
+  }
+  return options;
+}
+
+/// Throws unless data that a caller hands in has the size that this graph's would have.
+void check_size(std::size_t size, std::size_t expected, const char* what);
+
+/// Throws unless `sent` signals to ids, summed over the workers, all found their vertex.
+void check_delivered(Kernel& kernel, std::uint64_t sent);
+
+}  // namespace detail
+
+/// Runs a vertex program until no vertex is signalled or the program stops. Collective. What the
+/// program throws reaches the caller.
+template <class P>
+Result<P> run(const Graph& graph, P program, const RunOptions& options = {}, Start<P> start = {}) {
+  Result<P> result{.values = VertexData<detail::ValueOf<P>>(graph), .program = std::move(program)};
+  if constexpr (detail::check_program<P>()) {
+    const RunOptions settled = detail::settle_options(result.program, options);
+    if constexpr (detail::Declares<P, detail::EdgeValueIn>) {
+      result.edges = start.edges ? std::move(*start.edges) : EdgeDataOf<P>(graph);
+      detail::check_size(result.edges.local.size(), graph.layout().shard.edge_count(), "edges");
+    }
+    detail::ProgramKernel<P> kernel(graph, result.program, result.values, result.edges,
+                                    settled.seed);
+    if (start.active) {
+      detail::check_size(start.active->local.size(), graph.layout().master_count, "active");
+      for (Index master = 0; master < graph.layout().master_count; ++master) {
+        if (start.active->local[master]) kernel.signal(0, master);
+      }
+    }
+    for (const auto& [id, message] : start.signals) kernel.signal_if_here(0, id, message);
+    detail::check_delivered(kernel, graph.cluster().rank() == 0 ? start.signals.size() : 0);
+    result.stats = detail::run_kernel(kernel, settled, !start.active && start.signals.empty());
+  }
+  return result;
+}
+
+}  // namespace gasket

@@ -1,0 +1,168 @@
+// Stale-synchronous supersteps (Ho et al., 2013). At each clock a worker sends its peers one
+// message for their masters and one for their mirrors, and goes on with the latest that it has from
+// them.
+//
+// An update crosses two hops, master to mirror and mirror to master, and the staleness s bounds
+// both together: sums and signals carry the clock up to which they reflect *all* updates, and a
+// master at clock t waits until that is t - s - 1 or more.
+
+#include <gasket/engine/supersteps/phases.hpp>
+
+#include <algorithm>
+#include <deque>
+
+namespace gasket::detail {
+namespace {
+
+using Clock = std::int64_t;
+
+struct Peer {
+  Clock ghost_clock = 0;  ///< of the last ghosts read; 0 stands for the first values
+  bool awaits_scatter = false;
+  Clock sums_read = 0;
+  Clock sums_reflect = -1;
+  Message latest;
+  Reader sums{{}};  ///< in `latest`
+  std::deque<Report> reports;
+};
+
+class SspEngine {
+ public:
+  explicit SspEngine(Run& run)
+      : run_(run),
+        cluster_(run.cluster),
+        staleness_(run.options.staleness),
+        phases_(run),
+        peers_(cluster_.size()) {}
+
+  void run() {
+    for (bool all = run_.start_with_all;; ++clock_) {
+      read_ghosts(oldest_allowed());
+      if (oldest_allowed() >= 1) {
+        const std::optional<Step> step = global_step();
+        if (!step) break;
+        all = step->signals_all();
+      } else if (clock_ > 1) {
+        all = false;
+      }
+      scatter(all);
+      send_sums(all);
+      read_sums();
+      update(all);
+    }
+    drain();
+  }
+
+ private:
+  Clock oldest_allowed() const { return clock_ - staleness_ - 1; }
+  Peer& self() { return peers_[cluster_.rank()]; }
+
+  std::optional<Message> next(int peer, Channel channel, bool needed) {
+    return needed ? cluster_.receive(peer, channel) : cluster_.try_receive(peer, channel);
+  }
+
+  /// Takes all the ghosts that have come, and waits for those up to clock `needed`.
+  void read_ghosts(Clock needed) {
+    for_each_peer(cluster_, [&](int rank) {
+      Peer& peer = peers_[rank];
+      while (const auto message = next(rank, Channel::to_mirrors, peer.ghost_clock < needed)) {
+        // A scatter with messages or writes must see each ghost that asked for it.
+        if (peer.awaits_scatter && !run_.kernel.needs().scatter_only_signals()) scatter(false);
+        Reader reader(message->bytes);
+        reader(peer.reports.emplace_back());
+        phases_.read_ghosts(rank, reader);
+        ++peer.ghost_clock;
+        peer.awaits_scatter = true;
+      }
+    });
+  }
+
+  void scatter(bool all_will_run) {
+    const bool pointless = all_will_run && run_.kernel.needs().scatter_only_signals();
+    pointless ? phases_.skip_scatter() : phases_.scatter();
+    for (Peer& peer : peers_) peer.awaits_scatter = false;
+  }
+
+  /// Every worker runs the step for a clock exactly s + 1 clocks later, the first time that all
+  /// reports are sure to be in, so all decide alike. Returns nothing if the run is over.
+  std::optional<Step> global_step() {
+    std::vector<Report> reports;
+    for (Peer& peer : peers_) {
+      reports.push_back(std::move(peer.reports.front()));
+      peer.reports.pop_front();
+    }
+    if (std::ranges::all_of(reports, [](const Report& report) { return report.updates == 0; })) {
+      // Whatever an update or a step sets off happens within s + 1 clocks.
+      if (++idle_clocks_ > staleness_) return std::nullopt;
+      return Step();
+    }
+    idle_clocks_ = 0;
+    const Step step = run_.global_step(reports, staleness_ == 0, staleness_);
+    if (step.stops()) return std::nullopt;
+    return step;
+  }
+
+  void send_sums(bool all) {
+    Clock reflected = clock_ - 1;
+    for_each_peer(cluster_,
+                  [&](int rank) { reflected = std::min(reflected, peers_[rank].ghost_clock); });
+    for_each_peer(cluster_, [&](int rank) { phases_.outgoing(rank)(reflected); });
+    phases_.write_signals();
+    phases_.gather_mirrors(all);
+    phases_.write_all_sums();
+    phases_.send(Channel::to_masters);
+  }
+
+  void read_sums() {
+    const Clock needed = std::max<Clock>(oldest_allowed(), 0);
+    for_each_peer(cluster_, [&](int rank) {
+      Peer& peer = peers_[rank];
+      while (auto message = next(rank, Channel::to_masters, peer.sums_reflect < needed)) {
+        peer.latest = std::move(*message);
+        peer.sums = Reader(peer.latest.bytes);
+        peer.sums(peer.sums_reflect);
+        phases_.read_signals(peer.sums);
+        ++peer.sums_read;
+      }
+    });
+  }
+
+  void update(bool all) {
+    phases_.choose_active(all);
+    phases_.gather_masters();
+    for_each_peer(cluster_, [&](int rank) {
+      Reader sums = peers_[rank].sums;
+      phases_.read_all_sums(rank, sums);
+    });
+    const Report& report = self().reports.emplace_back(phases_.apply());
+    phases_.drop_unused_sums();
+    for_each_peer(cluster_, [&](int rank) { phases_.outgoing(rank)(report); });
+    phases_.write_ghosts();
+    phases_.send(Channel::to_mirrors);
+  }
+
+  /// All workers leave at the same clock. What they sent must not reach the next run.
+  void drain() {
+    read_ghosts(clock_ - 1);
+    if (run_.kernel.needs().writes_edges) scatter(false);
+    for_each_peer(cluster_, [&](int rank) {
+      for (Clock read = peers_[rank].sums_read; read < clock_ - 1; ++read) {
+        cluster_.receive(rank, Channel::to_masters);
+      }
+    });
+  }
+
+  Run& run_;
+  Cluster& cluster_;
+  const Clock staleness_;
+  Phases phases_;
+  std::vector<Peer> peers_;
+  Clock clock_ = 1;
+  Clock idle_clocks_ = 0;
+};
+
+}  // namespace
+
+void run_ssp(Run& run) { SspEngine(run).run(); }
+
+}  // namespace gasket::detail
