@@ -1,0 +1,49 @@
+#pragma once
+
+#include <gasket/apps/task.hpp>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace gasket {
+
+/// A flag of one command. What its target holds beforehand is the default.
+struct Flag {
+  std::string name;
+  std::variant<bool*, int*, std::uint64_t*, double*, std::string*, std::vector<std::string>*,
+               std::optional<std::uint64_t>*>
+      target;
+  std::string help;
+  bool required = false;
+};
+
+/// Which of the shared flags a command takes.
+enum class Scope : std::uint8_t {
+  compute,  ///< reads a graph and runs programs on it: all of them
+  inspect,  ///< reads a graph
+  convert,  ///< reads a graph, on one worker
+  create,   ///< reads none; its one argument is in `settings.input.paths`
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Flag> flags;
+  /// Called on every worker, once the flags are parsed.
+  std::function<void(Task&)> run;
+  Scope scope = Scope::compute;
+};
+
+/// All of a program's `main`: parses the shared flags and the command's own, starts the workers,
+/// runs the command and reports errors. Returns the exit status: 0, 2 for wrong usage or bad input,
+/// and 1 for anything else.
+int run_main(int argc, const char* const* argv, const Command& command);
+
+/// The same for a program whose first argument names one of several commands.
+int run_main(int argc, const char* const* argv, const std::string& summary,
+             std::span<const Command> commands);
+
+}  // namespace gasket

@@ -1,0 +1,187 @@
+#include <gasket/apps/flags.hpp>
+
+#include <gasket/base/error.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+namespace gasket {
+namespace {
+
+/// A flag whose value is one of `names`; `set` gets its position.
+void add_choice(CLI::App& app, const std::string& flag, const std::vector<std::string>& names,
+                const std::function<void(int)>& set, const std::string& help) {
+  const auto choose = [names, set](const std::string& name) {
+    set(static_cast<int>(std::ranges::find(names, name) - names.begin()));
+  };
+  app.add_option_function<std::string>(flag, choose, help)
+      ->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
+void add_opposites(CLI::App& app, std::optional<bool>& target, const std::string& yes,
+                   const std::string& yes_help, const std::string& no, const std::string& no_help) {
+  app.add_flag_callback(
+         yes, [&target] { target = true; }, yes_help)
+      ->excludes(app.add_flag_callback(no, [&target] { target = false; }, no_help));
+}
+
+// Without this, CLI11 reads "-1" as the largest unsigned number.
+CLI::Validator at_least(int least) {
+  return CLI::Range(static_cast<double>(least), std::numeric_limits<double>::infinity(), "")
+      .description("");
+}
+
+void add_input_flags(CLI::App& app, Settings& settings) {
+  InputOptions& input = settings.input;
+  app.add_option("INPUT", input.paths, "Files, a folder of part files, or - for standard input")
+      ->required();
+  app.option_defaults()->group("Input (by default, whatever the file says)");
+  add_opposites(app, input.directed, "--directed", "Edges run from the first column to the second",
+                "--undirected", "Edges run both ways");
+  app.add_flag("--reverse", input.reverse, "Turn every edge round");
+  app.add_flag("--bipartite", input.bipartite, "The two columns are separate id spaces");
+  app.add_option("--vertices", input.vertices, "More vertices, such as isolated ones")
+      ->type_name("FILE");
+  app.add_option("--keep-vertices", settings.keep_vertices, "Work on these vertices only")
+      ->type_name("FILE");
+  app.add_flag("--largest-component", settings.largest_component,
+               "Work on the largest weak component only");
+  app.add_option(
+      "--format", input.format,
+      "edges, adjacency, adj, bintsv4, dimacs, graphalytics, konect, metis, mtx or pajek");
+  app.add_option("--columns", input.columns, "Source, target and weight, by name or from 1")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B[,W]");
+  add_opposites(app, input.header, "--header", "The first row names the columns", "--no-header",
+                "The first row is an edge");
+  add_choice(
+      app, "--ids", {"numbers", "names"}, [&](int i) { input.ids = static_cast<IdKind>(i); },
+      "How ids compare");
+  add_choice(
+      app, "--duplicates", {"merge", "keep"}, [&](int i) { settings.graph.keep_repeats = i == 1; },
+      "Whether an edge that is listed twice is one edge (default: merge)");
+}
+
+void add_output_flags(CLI::App& app, Scope scope, Settings& settings) {
+  OutputOptions& output = settings.output;
+  app.option_defaults()->group("Output");
+  app.add_option("-o,--output", output.path,
+                 "Write here, not to standard output; .csv, .gz and .zst are understood")
+      ->type_name("FILE");
+  if (scope == Scope::compute) {
+    app.add_option_function<std::uint64_t>(
+           "--top", [&](std::uint64_t count) { output.top = count; },
+           "Only the K largest values, or groups")
+        ->check(at_least(1))
+        ->type_name("K");
+    app.add_option("--titles", output.titles, "Rows of id and title, to show beside the ids")
+        ->type_name("FILE");
+    add_choice(
+        app, "--output-format", {"tsv", "csv", "graphalytics"},
+        [&](int i) { output.format = static_cast<OutputFormat>(i); },
+        "Over what the file's name implies");
+  }
+  app.add_option("--stats", settings.stats, "Write counts and times as JSON")->type_name("FILE");
+  app.add_flag("-q,--quiet", settings.quiet, "No progress and no summary");
+}
+
+void add_execution_flags(CLI::App& app, Scope scope, Settings& settings) {
+  RunOptions& run = settings.run;
+  app.option_defaults()->group("Execution");
+  app.add_option(
+         "--workers", settings.launch.workers,
+         scope < Scope::convert ? "Local processes (default: 1)" : "This command always uses one")
+      ->check(at_least(1));
+  app.add_option("--threads", settings.launch.threads,
+                 "For each worker (default: the usable cores, shared out)")
+      ->check(at_least(1));
+  app.add_option("--seed", run.seed, "For all random choices (default: 1)")->check(at_least(0));
+  if (scope >= Scope::convert) return;
+  add_choice(
+      app, "--partitioner", {"metis", "hash"},
+      [&](int i) { settings.graph.partitioner = static_cast<Partitioner>(i); },
+      "How edges are spread over the workers (default: metis)");
+  if (scope != Scope::compute) return;
+  add_choice(
+      app, "--engine", {"sync", "async", "ssp"},
+      [&](int i) { run.engine = static_cast<Engine>(i); }, "Default: the algorithm's best");
+  add_choice(
+      app, "--scheduler", {"fifo", "priority", "sweep"},
+      [&](int i) { run.scheduler = static_cast<Scheduler>(i); }, "For --engine async");
+  app.add_option("--staleness", run.staleness,
+                 "For --engine ssp: how many supersteps a worker may run ahead")
+      ->check(at_least(0))
+      ->capture_default_str();
+}
+
+CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, bool* target) {
+  return app.add_flag(flag.name, *target, flag.help);
+}
+CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, std::optional<std::uint64_t>* target) {
+  return app
+      .add_option_function<std::uint64_t>(
+          flag.name, [target](std::uint64_t value) { *target = value; }, flag.help)
+      ->check(at_least(0));
+}
+CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, std::vector<std::string>* target) {
+  return app.add_option(flag.name, *target, flag.help);
+}
+template <class T>
+CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, T* target) {
+  CLI::Option* option = app.add_option(flag.name, *target, flag.help)->capture_default_str();
+  return std::is_unsigned_v<T> ? option->check(at_least(0)) : option;
+}
+
+void add_flags(CLI::App& app, const Command& command, Settings& settings) {
+  for (const Flag& flag : command.flags) {
+    std::visit([&](auto* target) { add_own_flag(app, flag, target)->required(flag.required); },
+               flag.target);
+  }
+  if (command.scope == Scope::create) {
+    app.add_option("KIND", settings.input.paths)->required()->expected(1);
+  } else {
+    add_input_flags(app, settings);
+  }
+  add_output_flags(app, command.scope, settings);
+  add_execution_flags(app, command.scope, settings);
+}
+
+}  // namespace
+
+const Command* parse_flags(std::span<const char* const> arguments, const std::string& program,
+                           const std::string& summary, std::span<const Command> commands,
+                           bool named, Settings& settings) {
+  CLI::App app(summary, program);
+  const Command* chosen = commands.data();
+  if (named) {
+    app.set_version_flag("--version", GASKET_VERSION);
+    app.require_subcommand(1);
+    for (const Command& command : commands) {
+      CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+      add_flags(*subcommand, command, settings);
+      subcommand->callback([&chosen, &command] { chosen = &command; });
+    }
+  } else {
+    add_flags(app, *chosen, settings);
+  }
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    if (named && app.get_subcommands().empty()) {
+      const std::string problem = arguments.size() > 1
+                                      ? "there is no command '" + std::string(arguments[1]) + "'"
+                                      : "a command is needed";
+      throw InputError(problem + "\n\n" + app.help());
+    }
+    throw InputError(error.what() + std::string("; --help lists the options"));
+  }
+  settings.graph.seed = settings.run.seed;
+  return chosen;
+}
+
+}  // namespace gasket

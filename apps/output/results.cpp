@@ -1,0 +1,241 @@
+#include <gasket/apps/output/results.hpp>
+
+#include <gasket/apps/output/rows.hpp>
+#include <gasket/base/parallel.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/rows.hpp>
+#include <gasket/toolkits/groups.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+namespace gasket {
+namespace {
+
+constexpr std::size_t rows_per_piece = 1 << 13;
+
+template <class T>
+struct Entry {
+  Index index;
+  T value;
+
+  void serialize(auto& archive)
+    requires(!std::is_trivially_copyable_v<T>)
+  {
+    archive(index, value);
+  }
+};
+
+/// Whether `a` comes before `b` among the largest.
+template <class T>
+bool larger(const T& a, const T& b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return a > b || (std::isnan(b) && !std::isnan(a));
+  } else if constexpr (std::is_same_v<T, std::optional<Index>>) {
+    return a.value_or(no_index) > b.value_or(no_index);
+  } else {
+    return a > b;
+  }
+}
+
+template <class T>
+void keep_largest(std::vector<Entry<T>>& entries, std::size_t count) {
+  count = std::min(count, entries.size());
+  std::ranges::partial_sort(
+      entries, entries.begin() + count, [](const Entry<T>& a, const Entry<T>& b) {
+        return larger(a.value, b.value) || (!larger(b.value, a.value) && a.index < b.index);
+      });
+  entries.resize(count);
+}
+
+class ResultWriter {
+ public:
+  ResultWriter(const Graph& graph, const OutputOptions& options, const Titles& titles,
+               OutputFile* file)
+      : graph_(graph),
+        cluster_(graph.cluster()),
+        options_(options),
+        format_(format_of(options)),
+        titles_(titles),
+        file_(file) {}
+
+  std::uint64_t guarded_count() { return all_reduce(cluster_, guarded_count_.load()); }
+
+  void write_header(const std::string& id_name, const std::string& value_name) {
+    if (file_ == nullptr || format_ != OutputFormat::csv) return;
+    RowWriter row(format_);
+    row.field(id_name);
+    if (!options_.titles.empty()) row.plain("title");
+    row.field(value_name);
+    if (graph_.bipartite()) row.plain("side");
+    row.end_row();
+    file_->write(file_->encode(row.take()));
+  }
+
+  /// Values go to the workers that hold their ids, and those send their text to rank 0 in turn.
+  template <class T>
+  void write_all(Array<T> values) {
+    std::vector<Array<T>> by_side = in_id_order(std::move(values));
+    for (int side = 0; side < std::ssize(by_side); ++side) {
+      const Ids& ids = graph_.directory().sides()[side].ids;
+      const auto add_value = value_adder(by_side[side]);
+      write_in_turn(ids.size(), [&](RowWriter& row, std::size_t i) {
+        add_row(row, ids, i, side, [&] { add_value(row, i); });
+      });
+    }
+  }
+
+  template <class T>
+  void write_top(Array<T> values, std::size_t count) {
+    std::vector<Entry<T>> entries;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      entries.push_back({graph_.layout().indices[i], std::move(values[i])});
+    }
+    keep_largest(entries, count);
+    for (std::vector<Entry<T>>& theirs : gather(cluster_, std::exchange(entries, {}))) {
+      std::ranges::move(theirs, std::back_inserter(entries));
+    }
+    keep_largest(entries, count);
+    write_entries(entries);
+  }
+
+  void write_top(const Array<Label>& values, std::size_t count) {
+    VertexData<Label> labels(graph_);
+    std::ranges::copy(values, labels.local.begin());
+    std::vector<Entry<Index>> entries;
+    for (const Group group : count_groups(graph_, labels, count).largest) {
+      if (file_ != nullptr) entries.push_back({group.label.index, group.size});
+    }
+    write_entries(entries);
+  }
+
+ private:
+  template <class T>
+  std::vector<Array<T>> in_id_order(Array<T> values) {
+    const Directory& directory = graph_.directory();
+    std::vector<Array<T>> by_side;
+    for (const Directory::Side& side : directory.sides()) by_side.emplace_back(side.ids.size());
+    const auto keep = [&](Index index, T& value) {
+      const Directory::Place place = directory.place_of(index);
+      if (place.rank == cluster_.rank()) by_side[place.side][place.offset] = std::move(value);
+    };
+    const Array<Index>& indices = graph_.layout().indices;
+    parallel_each(values.size(), [&](std::size_t i) { keep(indices[i], values[i]); });
+    if (cluster_.size() == 1) return by_side;
+    std::vector<std::vector<Entry<T>>> parcels(cluster_.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const int rank = directory.place_of(indices[i]).rank;
+      if (rank != cluster_.rank()) parcels[rank].push_back({indices[i], std::move(values[i])});
+    }
+    for (std::vector<Entry<T>>& parcel : all_to_all(cluster_, std::move(parcels))) {
+      for (Entry<T>& entry : parcel) keep(entry.index, entry.value);
+    }
+    return by_side;
+  }
+
+  template <class T>
+  auto value_adder(const Array<T>& values) {
+    return [&values](RowWriter& row, std::size_t i) { row.field(values[i]); };
+  }
+
+  auto value_adder(const Array<Label>& labels) {
+    Array<Index> indices(labels.size());
+    std::ranges::transform(labels, indices.begin(), [&](Label label) {
+      if (label.index >= graph_.vertex_count())
+        throw std::out_of_range("a Label stands for no vertex");
+      return label.index;
+    });
+    return [spellings = graph_.directory().spellings_of(cluster_, indices)](
+               RowWriter& row, std::size_t i) { row.id(spellings, i); };
+  }
+
+  template <class T>
+  void write_entries(const std::vector<Entry<T>>& entries) {
+    Array<Index> indices(entries.size());
+    std::ranges::transform(entries, indices.begin(), &Entry<T>::index);
+    const Ids ids = graph_.directory().spellings_of(cluster_, indices);
+    write_in_turn(entries.size(), [&](RowWriter& row, std::size_t i) {
+      add_row(row, ids, i, graph_.directory().place_of(indices[i]).side,
+              [&] { row.field(entries[i].value); });
+    });
+  }
+
+  template <class AddValue>
+  void add_row(RowWriter& row, const Ids& ids, std::size_t i, int side,
+               const AddValue& add_value) const {
+    row.id(ids, i);
+    if (!options_.titles.empty()) {
+      const auto title =
+          graph_.bipartite() && side == 0 ? titles_.end() : titles_.find(ids.text(i));
+      row.field(title == titles_.end() ? std::string_view() : title->second);
+    }
+    add_value();
+    if (graph_.bipartite()) row.plain(side == 0 ? "source" : "target");
+    row.end_row();
+  }
+
+  /// Each worker's `count` rows, in rank order.
+  void write_in_turn(std::size_t count, const std::function<void(RowWriter&, std::size_t)>& add) {
+    const auto make = [&](std::size_t piece) {
+      RowWriter rows(format_);
+      for (std::size_t i = piece * rows_per_piece;
+           i < std::min(count, (piece + 1) * rows_per_piece); ++i)
+        add(rows, i);
+      guarded_count_ += rows.guarded_count();
+      return rows.take();
+    };
+    std::vector<std::string> pieces(slice_count(count, rows_per_piece));
+    if (file_ == nullptr) {
+      parallel_tasks(pieces.size(), [&](std::size_t piece) { pieces[piece] = make(piece); });
+      cluster_.receive(0, Channel::collective);
+      return cluster_.send(0, Channel::collective, to_bytes(pieces));
+    }
+    write_pieces(*file_, pieces.size(), make);
+    // One at a time, so that rank 0 never holds all the text.
+    for_each_peer(cluster_, [&](int peer) {
+      cluster_.send(peer, Channel::collective, {});
+      pieces =
+          from_bytes<std::vector<std::string>>(cluster_.receive(peer, Channel::collective).bytes);
+      write_pieces(*file_, pieces.size(),
+                   [&](std::size_t piece) { return std::move(pieces[piece]); });
+    });
+  }
+
+  const Graph& graph_;
+  Cluster& cluster_;
+  const OutputOptions& options_;
+  OutputFormat format_;
+  const Titles& titles_;
+  OutputFile* file_;
+  std::atomic<std::uint64_t> guarded_count_ = 0;
+};
+
+}  // namespace
+
+Titles read_titles(const Graph& graph, const std::string& path) {
+  const bool numbers = graph.directory().sides().back().ids.kind() == IdKind::numbers;
+  Titles titles;
+  const auto add = [&](std::span<const std::string_view> fields) {
+    const auto number = numbers ? parse_id(fields[0]) : std::nullopt;
+    titles[number ? std::to_string(*number) : std::string(fields[0])] = fields[1];
+  };
+  if (graph.cluster().rank() == 0) read_rows(path, add, {.least_fields = 2});
+  return broadcast(graph.cluster(), std::move(titles));
+}
+
+std::uint64_t write_results(const Graph& graph, const std::string& value_name, Values values,
+                            const OutputOptions& options, const Titles& titles, OutputFile* file) {
+  ResultWriter writer(graph, options, titles, file);
+  const bool lists_groups = options.top && std::holds_alternative<Array<Label>>(values);
+  lists_groups ? writer.write_header(value_name, "size") : writer.write_header("id", value_name);
+  std::visit(
+      [&](auto& typed) {
+        options.top ? writer.write_top(std::move(typed), *options.top)
+                    : writer.write_all(std::move(typed));
+      },
+      values);
+  return writer.guarded_count();
+}
+
+}  // namespace gasket

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <gasket/apps/output/values.hpp>
+#include <gasket/apps/settings.hpp>
+#include <gasket/graph/output_file.hpp>
+
+#include <string>
+#include <unordered_map>
+
+namespace gasket {
+
+/// By id as results spell it.
+using Titles = std::unordered_map<std::string, std::string>;
+
+/// Rows of `id title`. On a bipartite graph they are the targets' titles. Collective.
+Titles read_titles(const Graph& graph, const std::string& path);
+
+/// Writes a row for each vertex in id order, or the top rows, to `file`, which only rank 0 has.
+/// Returns there how many texts got an apostrophe, lest a spreadsheet run them. Collective.
+std::uint64_t write_results(const Graph& graph, const std::string& value_name, Values values,
+                            const OutputOptions& options, const Titles& titles, OutputFile* file);
+
+}  // namespace gasket

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gasket/cluster/launch.hpp>
+#include <gasket/engine/options.hpp>
+#include <gasket/partition/ingress.hpp>
+
+#include <optional>
+#include <string>
+
+namespace gasket {
+
+enum class OutputFormat : std::uint8_t { tsv, csv, graphalytics };
+
+struct OutputOptions {
+  std::string path;  ///< empty for standard output
+  std::optional<OutputFormat> format;
+  std::optional<std::size_t> top;
+  std::string titles;
+};
+
+/// What the shared flags have set.
+struct Settings {
+  InputOptions input;
+  GraphOptions graph;
+  std::string keep_vertices;
+  bool largest_component = false;
+  LaunchOptions launch;
+  RunOptions run;
+  OutputOptions output;
+  std::string stats;
+  bool quiet = false;
+};
+
+}  // namespace gasket

@@ -1,0 +1,172 @@
+#include <gasket/apps/task.hpp>
+
+#include <gasket/apps/output/rows.hpp>
+#include <gasket/base/error.hpp>
+#include <gasket/engine/data_files.hpp>
+#include <gasket/engine/operations.hpp>
+#include <gasket/toolkits/groups.hpp>
+#include <gasket/toolkits/traversal.hpp>
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace gasket {
+namespace {
+
+constexpr std::size_t rows_for_a_terminal = 10;
+
+VertexSet largest_component(const Graph& graph) {
+  const VertexData<Label> components = wcc(graph);
+  const Label largest = count_groups(graph, components).largest.at(0).label;
+  return select(graph, [&](const Vertex& vertex) { return components[vertex] == largest; });
+}
+
+std::string size_of(const Graph& graph) {
+  return fmt::format("{} and {}", counted(graph.vertex_count(), "vertex", "vertices"),
+                     counted(graph.edge_count(), "edge", "edges"));
+}
+
+std::uint64_t peak_memory_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+}
+
+void refuse_to_replace_input(const std::string& output, const Settings& settings) {
+  std::vector<std::string> inputs = settings.input.paths;
+  inputs.insert(inputs.end(),
+                {settings.input.vertices, settings.keep_vertices, settings.output.titles});
+  for (const std::string& input : inputs) {
+    std::error_code not_there;
+    if (std::filesystem::is_regular_file(output, not_there) &&
+        std::filesystem::equivalent(output, input, not_there)) {
+      throw InputError(
+          fmt::format("{} is an input, and would be lost; write to another file", output));
+    }
+  }
+}
+
+}  // namespace
+
+Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start)
+    : settings(std::move(flags)),
+      cluster_(&cluster),
+      since_start_(since_start),
+      launch_seconds_(since_start.seconds()),
+      console_(cluster.rank() == 0 && !settings.quiet, settings.run.progress) {
+  settings.graph.progress = settings.run.progress;
+  settings.run.record = &record_;
+  if (cluster.rank() != 0) return;
+  refuse_to_replace_input(settings.output.path, settings);
+  refuse_to_replace_input(settings.stats, settings);
+  if (!settings.stats.empty() && settings.stats == settings.output.path)
+    throw InputError("-o and --stats name the same file");
+  output_.emplace(settings.output.path);
+  if (!settings.stats.empty()) stats_file_.emplace(settings.stats);
+}
+
+const Graph& Task::graph() {
+  if (!graph_) load();
+  return *graph_;
+}
+
+void Task::load() {
+  graph_ = load_graph(*cluster_, settings.input, settings.graph);
+  describe(*graph_);
+  const auto keep = [&](const VertexSet& kept) {
+    graph_ = subgraph(*graph_, indices_in(*graph_, kept), settings.graph);
+    note("kept " + size_of(*graph_));
+  };
+  if (!settings.keep_vertices.empty()) keep(read_vertex_set(*graph_, settings.keep_vertices));
+  if (settings.largest_component) keep(largest_component(*graph_));
+  if (cluster_->size() > 1) {
+    note(
+        fmt::format("cut for {} workers: {:.3f} replicas per vertex, and the fullest has {:.3f} "
+                    "times the mean of edges",
+                    cluster_->size(), graph_->replication_factor(), graph_->edge_balance()));
+  }
+  if (!settings.output.titles.empty()) {
+    const TimeSpent spent(write_seconds_);
+    titles_ = read_titles(*graph_, settings.output.titles);
+  }
+}
+
+void Task::describe(const Graph& graph) {
+  const LoadReport report = graph.report();
+  std::string line = fmt::format("read {}: {}; {}", size_of(graph), report.description,
+                                 graph.directed() ? "directed" : "undirected");
+  if (report.listed_edges > graph.edge_count()) {
+    line += "; merged " + counted(report.listed_edges - graph.edge_count(), "repeat", "repeats");
+  }
+  if (report.one_way_in_id_order && !settings.input.directed) {
+    line += "; every edge runs the same way in id order, so you may want --undirected";
+  }
+  note(line);
+}
+
+void Task::write_values(const std::string& name, Values values) {
+  const Graph& of = graph();
+  const TimeSpent spent(write_seconds_);
+  settings.run.progress.start("writing");
+  OutputOptions options = settings.output;
+  const bool to_terminal =
+      (options.path.empty() || options.path == "-") && isatty(STDOUT_FILENO) != 0;
+  if (to_terminal) console_.end_progress();
+  const bool abridged = broadcast(*cluster_, to_terminal && options.path.empty() && !options.top);
+  if (abridged) options.top = rows_for_a_terminal;
+  const std::uint64_t guarded =
+      write_results(of, name, std::move(values), options, titles_, output_ ? &*output_ : nullptr);
+  if (guarded > 0) note(guarded_note(guarded));
+  if (abridged) note("(the top ten at most; -o FILE saves every vertex, and --top K shows more)");
+}
+
+void Task::write_file(const std::function<void(OutputFile&)>& write) {
+  if (!output_) return;
+  settings.run.progress.start("writing");
+  if (settings.output.path.empty()) console_.end_progress();
+  const TimeSpent spent(write_seconds_);
+  write(*output_);
+}
+
+TaskStats Task::collect_stats() {
+  const LoadReport report = graph_ ? graph_->report() : LoadReport();
+  TaskStats stats = {.graph = graph_ ? &*graph_ : nullptr,
+                     .threads = thread_count(),
+                     .run = record_,
+                     .load_seconds = launch_seconds_ + report.load_seconds,
+                     .partition_seconds = report.partition_seconds,
+                     .build_seconds = report.build_seconds,
+                     .write_seconds = write_seconds_,
+                     .total_seconds = since_start_.seconds(),
+                     .metrics = metrics_};
+  stats.compute_seconds = stats.total_seconds - stats.load_seconds - stats.partition_seconds -
+                          stats.build_seconds - stats.write_seconds;
+  return stats;
+}
+
+void Task::finish() {
+  const std::vector<std::uint64_t> memory = gather(*cluster_, peak_memory_bytes());
+  if (!output_) return;
+  {
+    const TimeSpent spent(write_seconds_);
+    output_->commit();
+  }
+  TaskStats stats = collect_stats();
+  stats.peak_memory_bytes = memory;
+  if (stats_file_) {
+    stats_file_->write(stats_file_->encode(to_json(stats)));
+    stats_file_->commit();
+  }
+  if (record_.updates == 0) return;
+  const std::string steps = record_.engine == Engine::async
+                                ? ""
+                                : " in " + counted(record_.supersteps, "superstep", "supersteps");
+  note(fmt::format("{}: {}{}; {:.3f} s to compute, {:.3f} s in all", name_of(record_.engine),
+                   counted(record_.updates, "update", "updates"), steps, stats.compute_seconds,
+                   stats.total_seconds));
+}
+
+}  // namespace gasket

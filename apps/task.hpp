@@ -1,0 +1,75 @@
+#pragma once
+
+#include <gasket/apps/console.hpp>
+#include <gasket/apps/output/results.hpp>
+#include <gasket/apps/settings.hpp>
+#include <gasket/apps/stats.hpp>
+#include <gasket/base/stopwatch.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace gasket {
+
+/// One run of a command, as each worker sees it. Every worker makes the same calls.
+class Task {
+ public:
+  /// Checks at once that the results can be written.
+  Task(Cluster& cluster, Settings flags, Stopwatch since_start);
+
+  Cluster& cluster() const { return *cluster_; }
+
+  /// The input, loaded by the first call. Until then, `settings` may be changed.
+  const Graph& graph();
+
+  /// For `gasket::run`.
+  const RunOptions& options() const { return settings.run; }
+
+  /// What the runs with those options have added up to.
+  const RunStats& record() const { return record_; }
+
+  /// Writes the result as the flags ask. `name` heads its column in a CSV file.
+  template <class T>
+  void write(const std::string& name, const VertexData<T>& values) {
+    write_values(name, to_values(values));
+  }
+
+  /// For a result of any other shape: calls `write(file)` on rank 0.
+  void write_file(const std::function<void(OutputFile&)>& write);
+
+  /// A line of the summary, on standard error.
+  void note(std::string_view line) { console_.note(line); }
+
+  /// A figure for --stats.
+  template <class Number>
+  void metric(const std::string& name, Number value) {
+    metrics_[name] =
+        static_cast<std::conditional_t<std::is_integral_v<Number>, std::int64_t, double>>(value);
+  }
+
+  /// Publishes the files once all workers have come this far.
+  void finish();
+
+  Settings settings;
+
+ private:
+  void load();
+  void describe(const Graph& graph);
+  void write_values(const std::string& name, Values values);
+  TaskStats collect_stats();
+
+  Cluster* cluster_;
+  Stopwatch since_start_;
+  double launch_seconds_;
+  double write_seconds_ = 0;
+  Console console_;
+  std::optional<OutputFile> output_;  // on rank 0
+  std::optional<OutputFile> stats_file_;
+  std::optional<Graph> graph_;
+  Titles titles_;
+  RunStats record_;
+  std::map<std::string, Metric> metrics_;
+};
+
+}  // namespace gasket

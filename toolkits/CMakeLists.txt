@@ -1,0 +1,1 @@
+gasket_layer(toolkits USES engine)

@@ -1,0 +1,37 @@
+#include <gasket/toolkits/degrees.hpp>
+
+#include <gasket/engine/operations.hpp>
+
+#include <bit>
+
+namespace gasket {
+namespace {
+
+struct Summarise {
+  using Type = DegreeSummary;
+  static Type identity() { return {}; }
+
+  static void add(Type& summary, const Vertex& vertex) {
+    ++summary.histogram[std::bit_width(vertex.degree())];
+    summary.highest = std::max(summary.highest, vertex.degree());
+    summary.sinks += vertex.out_degree() == 0 ? 1 : 0;
+  }
+  static void add(Type& summary, const Type& part) {
+    std::ranges::transform(summary.histogram, part.histogram, summary.histogram.begin(),
+                           std::plus());
+    summary.highest = std::max(summary.highest, part.highest);
+    summary.sinks += part.sinks;
+  }
+};
+
+}  // namespace
+
+DegreeSummary summarise_degrees(const Graph& graph) {
+  DegreeSummary summary = reduce_vertices<Summarise>(graph, std::identity());
+  summary.self_loops = reduce_edges<Plus<std::uint64_t>>(graph, [](const LocalEdge& edge) {
+    return edge.source.local() == edge.target.local() ? 1 : 0;
+  });
+  return summary;
+}
+
+}  // namespace gasket

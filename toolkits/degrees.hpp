@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gasket/engine/vertex.hpp>
+
+#include <array>
+#include <cstdint>
+
+namespace gasket {
+
+/// Degrees count edges in and out together.
+struct DegreeSummary {
+  /// Entry 0 counts the vertices of degree 0, and entry k those from 2^(k-1) to 2^k - 1.
+  std::array<std::uint64_t, 33> histogram{};
+  Index highest = 0;
+  std::uint64_t sinks = 0;  ///< vertices without out-edges
+  std::uint64_t self_loops = 0;
+};
+
+/// Collective.
+DegreeSummary summarise_degrees(const Graph& graph);
+
+}  // namespace gasket
