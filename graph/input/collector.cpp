@@ -121,6 +121,7 @@ std::vector<Ids> Collector::sort_keys() {
   all_.tally.falling = counted.falling;
 
   std::vector<Ids> sides;
+  sides.reserve(sorted.size());
   for (Dictionary::Sorted& side : sorted) sides.push_back(std::move(side.ids));
   return sides;
 }

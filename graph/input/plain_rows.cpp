@@ -110,12 +110,46 @@ constexpr auto is_not_digit = [](Lanes bytes) { return (bytes < '0') | (bytes > 
   return is_line_end(*at) ? at + 1 : nullptr;
 }
 
+[[gnu::always_inline]] inline bool separates(char c, char separator) {
+  return c == separator || c == (separator == ' ' ? '\t' : separator);
+}
+
+[[gnu::always_inline]] inline const char* scan_other_columns(const char* at, const PlainRows& shape,
+                                                             double& weight) {
+  for (std::size_t column = 2; column < shape.width && at != nullptr; ++column) {
+    if (!separates(*at, shape.separator)) return nullptr;
+    at = column == 2 && shape.weighted ? scan_weight(at + 1, shape, weight)
+                                       : skip_field(at + 1, shape.separator);
+  }
+  return at == nullptr ? nullptr : scan_line_end(at);
+}
+
+/// Returns whether the ids were plain, and so are now in `row` of `batch`.
+template <bool names, bool bare>
+[[gnu::always_inline]] inline bool store_ids(std::string_view source, std::string_view target,
+                                             const PlainRows& shape, EdgeBatch& batch,
+                                             std::size_t row) {
+  if constexpr (names) {
+    if (!is_plain_name(source) || !is_plain_name(target)) return false;
+    if (source[0] == shape.heading[0] && source == shape.heading) return false;
+    batch.ends[0].set_padded_name(row, source);
+    batch.ends[1].set_padded_name(row, target);
+    return true;
+  }
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;
+  if (!convert_id(source.data(), source.size(), from)) return false;
+  if (!convert_id(target.data(), target.size(), to)) return false;
+  batch.ends[0].words[row] = from;
+  batch.ends[1].words[row] = to;
+  return bare || (std::min(from, to) >= shape.lowest && from <= shape.highest_source &&
+                  to <= shape.highest_target);
+}
+
 /// `bare` rows are two ids and nothing else, which most large inputs are.
 template <bool names, bool bare>
 const char* scan(const PlainRows& shape, const char* line, EdgeBatch& batch) {
   const char separator = shape.separator;
-  const char other = separator == ' ' ? '\t' : separator;
-  const auto separates = [&](char c) { return c == separator || c == other; };
   std::size_t row = batch.size;
   // The padding after a chunk is no row, so the loop need not look for its end.
   for (; row < batch_size; ++row) {
@@ -126,40 +160,15 @@ const char* scan(const PlainRows& shape, const char* line, EdgeBatch& batch) {
     }
     const Runs ids =
         names ? Runs(start, is_either(separator, '\t', '\n', '\r')) : Runs(start, is_not_digit);
-    if (ids.end == 0 || !separates(start[ids.first])) break;
-    const std::string_view source(start, ids.first);
-    const std::string_view target(start + ids.first + 1, ids.second);
-
-    const char* at = start + ids.end;
-    for (std::size_t column = 2; !bare && column < shape.width && at != nullptr; ++column) {
-      if (!separates(*at)) {
-        at = nullptr;
-      } else if (column == 2 && shape.weighted) {
-        at = scan_weight(at + 1, shape, batch.weights[row]);
-      } else {
-        at = skip_field(at + 1, separator);
-      }
+    if (ids.end == 0 || !separates(start[ids.first], separator)) break;
+    const char* next = bare ? scan_line_end(start + ids.end)
+                            : scan_other_columns(start + ids.end, shape, batch.weights[row]);
+    if (next == nullptr ||
+        !store_ids<names, bare>({start, ids.first}, {start + ids.first + 1, ids.second}, shape,
+                                batch, row)) {
+      break;
     }
-    if (at == nullptr || (at = scan_line_end(at)) == nullptr) break;
-
-    if constexpr (names) {
-      if (!is_plain_name(source) || !is_plain_name(target)) break;
-      if (source[0] == shape.heading[0] && source == shape.heading) break;
-      batch.ends[0].set_padded_name(row, source);
-      batch.ends[1].set_padded_name(row, target);
-    } else {
-      std::uint64_t from = 0;
-      std::uint64_t to = 0;
-      if (!convert_id(source.data(), source.size(), from)) break;
-      if (!convert_id(target.data(), target.size(), to)) break;
-      if (!bare && (std::min(from, to) < shape.lowest || from > shape.highest_source ||
-                    to > shape.highest_target)) {
-        break;
-      }
-      batch.ends[0].words[row] = from;
-      batch.ends[1].words[row] = to;
-    }
-    line = at;
+    line = next;
   }
   batch.size = row;
   return line;

@@ -6,5 +6,6 @@ endforeach()
 
 add_executable(read_fuzzer read_fuzzer.cpp)
 target_include_directories(read_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(read_fuzzer PRIVATE GASKET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(read_fuzzer PRIVATE gasket::graph)
 target_link_options(read_fuzzer PRIVATE -fsanitize=fuzzer)

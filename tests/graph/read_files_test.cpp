@@ -1,5 +1,6 @@
 #include <gasket/graph/input/lines.hpp>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 #include <sys/stat.h>
@@ -198,10 +199,11 @@ TEST(InputFiles, ReadTheSameWhenSplitAtAnyByte) {
       const std::string source = id();
       const std::string target = id();
       const std::string weight = pick({"1", "0.25", "-3", "1e-05", "12.5"});
+      text += pick({"\n", "\r\n", "\r", "\n\n", " \n", "\r\n# note\r\n"});
       text +=
-          pick({"\n", "\r\n", "\r", "\n\n", " \n", "\r\n# note\r\n"}) + source + separator + target;
-      if (weighted) text += separator + weight;
-      edges.push_back(source + ">" + target + (weighted ? ":" + weight : ""));
+          fmt::format("{}{}{}{}", source, separator, target, weighted ? separator + weight : "");
+      edges.push_back(
+          fmt::format("{}>{}{}{}", source, target, weighted ? ":" : "", weighted ? weight : ""));
     }
     const std::string path = folder.write("g", text + pick({"", "\n", "\r"}));
     // With a share for each byte, every place is a boundary.

@@ -1,5 +1,6 @@
 #include <gasket/graph/rows.hpp>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <limits>
@@ -103,8 +104,8 @@ TEST_F(Reading, TellsNamesOfEveryLengthApart) {
   for (std::size_t length = 0; length < 80; ++length) {
     const std::string stem(length, 'n');
     // Quotes send the second row through the general splitter.
-    text += stem + "a," + stem + "b\n\"" + stem + "b\",\"" + stem + "a\"\n";
-    edges.insert(edges.end(), {stem + "a>" + stem + "b", stem + "b>" + stem + "a"});
+    text += fmt::format("{0}a,{0}b\n\"{0}b\",\"{0}a\"\n", stem);
+    edges.insert(edges.end(), {fmt::format("{0}a>{0}b", stem), fmt::format("{0}b>{0}a", stem)});
   }
   EXPECT_EQ(read(text).edges, edges);
   EXPECT_EQ(read_edges(options).list.key_count, 160);
