@@ -1,8 +1,10 @@
-gasket_layer(apps USES toolkits PRIVATE fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
-# These two are mostly their libraries' templates, and run once.
-set_source_files_properties(flags.cpp stats.cpp PROPERTIES COMPILE_OPTIONS -Og)
-
-add_executable(gasket main.cpp)
-target_link_libraries(gasket PRIVATE gasket_apps)
-gasket_compile_options(gasket)
+gasket_layer(apps USES toolkits HEADERS CLI11::CLI11 nlohmann_json::nlohmann_json
+  COLD command.cpp console.cpp flags.cpp stats.cpp)
 target_compile_definitions(gasket_apps PRIVATE GASKET_VERSION="${PROJECT_VERSION}")
+
+# The tests run the command.
+if(GASKET_COMMAND OR GASKET_TESTS)
+  add_executable(gasket main.cpp)
+  target_link_libraries(gasket PRIVATE gasket_apps)
+  gasket_compile_options(gasket)
+endif()

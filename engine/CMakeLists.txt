@@ -1,1 +1,1 @@
-gasket_layer(engine USES partition PRIVATE fmt::fmt tsl::robin_map)
+gasket_layer(engine USES partition HEADERS tsl::robin_map)

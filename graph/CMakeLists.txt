@@ -1,2 +1,3 @@
 gasket_layer(graph USES base
-  PRIVATE fmt::fmt tsl::robin_map Boost::iostreams PkgConfig::GASKET_ZSTD PkgConfig::GASKET_XXHASH)
+  PRIVATE Boost::iostreams PkgConfig::GASKET_ZSTD PkgConfig::GASKET_XXHASH HEADERS tsl::robin_map
+  COLD input/columns.cpp input/graphalytics.cpp input/plan.cpp)

@@ -1,1 +1,1 @@
-gasket_layer(partition USES cluster graph PRIVATE fmt::fmt ${GASKET_METIS})
+gasket_layer(partition USES cluster graph PRIVATE gasket::metis)

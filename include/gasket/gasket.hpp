@@ -1,0 +1,18 @@
+#pragma once
+
+// All of gasket's public interface. What this includes, directly or not, is what gets installed.
+
+#include <gasket/apps/command.hpp>
+#include <gasket/base/per_thread.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/cluster/launch.hpp>
+#include <gasket/engine/data_files.hpp>
+#include <gasket/engine/operations.hpp>
+#include <gasket/engine/run.hpp>
+#include <gasket/graph/generate.hpp>
+#include <gasket/partition/ingress.hpp>
+#include <gasket/toolkits/color.hpp>
+#include <gasket/toolkits/degrees.hpp>
+#include <gasket/toolkits/groups.hpp>
+#include <gasket/toolkits/pagerank.hpp>
+#include <gasket/toolkits/traversal.hpp>
