@@ -267,7 +267,18 @@ void Phases::deliver_far_signals(const Bytes& signals) {
   collect_lanes(1);
 }
 
+void Phases::defer_scatter() {
+  deferred_.resize(kernel_.outcome.size(), 0);
+  std::ranges::transform(deferred_, kernel_.outcome, deferred_.begin(), std::bit_or());
+  skip_scatter();
+}
+
 void Phases::scatter() {
+  if (!deferred_.empty()) {
+    std::ranges::transform(deferred_, kernel_.outcome, kernel_.outcome.begin(), std::bit_or());
+    deferred_.clear();
+    scatterers_unlisted_ = true;
+  }
   if (scatterers_unlisted_) {
     scatterers_.clear();
     for (Index vertex = 0; vertex < layout_.local_count(); ++vertex) {

@@ -53,6 +53,8 @@ class Phases {
   void scatter();
   /// For when every vertex will be updated anyway, or none.
   void skip_scatter();
+  /// Leaves it to the next `scatter`, which may be several supersteps on.
+  void defer_scatter();
 
  private:
   void run_lanes(std::size_t count, const std::function<void(std::size_t)>& task);
@@ -77,6 +79,7 @@ class Phases {
   std::vector<Array<Index>> requested_;  // by peer
   Array<Index> scatterers_;
   bool scatterers_unlisted_ = false;  // a dense superstep only sets their flags
+  Array<std::uint8_t> deferred_;      // the outcomes that `defer_scatter` put aside, if any
   Bytes far_signals_;
   std::vector<Writer> outgoing_;
   Array<Index> spare_;

@@ -78,8 +78,12 @@ class SspEngine {
   }
 
   void scatter(bool all_will_run) {
-    const bool pointless = all_will_run && run_.kernel.needs().scatter_only_signals();
-    pointless ? phases_.skip_scatter() : phases_.scatter();
+    if (!all_will_run || !run_.kernel.needs().scatter_only_signals()) {
+      phases_.scatter();
+    } else {
+      // With staleness, the updates at this clock may come too early to see what signals them.
+      staleness_ == 0 ? phases_.skip_scatter() : phases_.defer_scatter();
+    }
     for (Peer& peer : peers_) peer.awaits_scatter = false;
   }
 
