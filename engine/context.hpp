@@ -173,8 +173,8 @@ class Context {
   /// From 1. Under ssp it is this worker's clock; under async it grows when work runs out.
   std::uint64_t superstep() const { return kernel_->superstep; }
 
-  /// A generator that follows from the seed, the vertex's id and the superstep. Take one per
-  /// update.
+  /// A generator that follows from the seed, the vertex's id and the superstep; under async, the
+  /// number of the vertex's updates stands for that. Take one per update.
   Random random() const { return Random(mix(kernel_->seed()) + lane().turn, vertex_.id()); }
 
   /// Ends the run soon, on all workers.

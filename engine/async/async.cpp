@@ -7,6 +7,7 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
 
+#include <algorithm>
 #include <thread>
 
 namespace gasket::detail {
@@ -20,9 +21,7 @@ class AsyncEngine {
  public:
   explicit AsyncEngine(Run& run)
       : run_(run), mail_(run.cluster), updates_(run, mail_), desks_(thread_count()) {
-    for (std::size_t lane = 0; lane < desks_.size(); ++lane) {
-      desks_[lane].lane = run.kernel.lanes[lane].turn = lane;
-    }
+    for (std::size_t lane = 0; lane < desks_.size(); ++lane) desks_[lane].lane = lane;
   }
 
   void run() {
@@ -32,7 +31,9 @@ class AsyncEngine {
       const bool paused_with_work = resume(false);
       const std::vector<Report> reports =
           all_gather(run_.cluster, run_.report(unreported, !paused_with_work));
-      const Step step = paused_with_work ? run_.monitor(reports) : run_.global_step(reports, false);
+      // A run that an update has stopped still gets its last global step, as on the other engines.
+      const bool goes_on = paused_with_work && std::ranges::none_of(reports, &Report::stop);
+      const Step step = goes_on ? run_.monitor(reports) : run_.global_step(reports, false);
       if (step.stops()) return;
       if (!paused_with_work) {
         unreported = 0;

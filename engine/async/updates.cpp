@@ -26,7 +26,7 @@ Updates::Updates(Run& run, Mail& mail)
       mail_(mail),
       rank_(static_cast<Rank>(run.cluster.rank())),
       ghost_directions_(kernel_.ghost_directions()),
-      running_(layout_.master_count) {
+      turns_(layout_.master_count) {
   Scheduler scheduler = run.options.scheduler.value_or(Scheduler::fifo);
   if (scheduler == Scheduler::priority && !kernel_.needs().priorities) scheduler = Scheduler::fifo;
   queue_ = WorkQueue::make(scheduler, layout_.master_count, thread_count());
@@ -68,9 +68,9 @@ void Updates::take_from_queue(Desk& desk) {
 bool Updates::start(Index master, Desk& desk) {
   const std::atomic_ref signalled(kernel_.signalled[master]);
   if (signalled.load() == 0) return true;  // an entry of higher priority has come first
-  if (running_[master].exchange(true, std::memory_order_acquire)) return false;
+  if (turns_[master].running.exchange(true, std::memory_order_acquire)) return false;
   if (signalled.exchange(0) == 0) {
-    running_[master].store(false, std::memory_order_release);
+    turns_[master].running.store(false, std::memory_order_release);
     return true;
   }
   const Replica self = {master, rank_, Edges::all};
@@ -130,7 +130,7 @@ void Updates::travel(Index here, std::vector<Replica> itinerary, Desk& desk) {
 }
 
 void Updates::finish(Index master, Desk& desk) {
-  kernel_.lanes[desk.lane].turn += kernel_.lanes.size();
+  kernel_.lanes[desk.lane].turn = ++turns_[master].taken;
   kernel_.apply(only(master), desk.lane);
   kernel_.publish(only(master));
   ++desk.updates;
@@ -148,7 +148,7 @@ void Updates::finish(Index master, Desk& desk) {
   }
   if (travelled) travelling_.fetch_sub(1, std::memory_order_relaxed);
   scatter_and_unlock(master, scatters, desk);
-  running_[master].store(false, std::memory_order_release);
+  turns_[master].running.store(false, std::memory_order_release);
 }
 
 void Updates::scatter_and_unlock(Index vertex, bool scatters, Desk& desk) {

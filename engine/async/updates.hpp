@@ -56,6 +56,11 @@ class Updates {
   bool resume(bool all, Desk& desk);
 
  private:
+  struct Turns {
+    std::atomic<bool> running = false;
+    std::uint32_t taken = 0;  ///< seeds its random numbers, which so do not depend on the schedule
+  };
+
   void take_from_queue(Desk& desk);
   bool start(Index master, Desk& desk);
   bool try_visit(Visit& visit, Desk& desk);
@@ -72,7 +77,7 @@ class Updates {
   const Edges ghost_directions_;
   std::unique_ptr<WorkQueue> queue_;
   std::optional<ScopeLocks> locks_;
-  std::vector<std::atomic<bool>> running_;  // for each master
+  std::vector<Turns> turns_;  // for each master
 
   alignas(64) std::atomic<std::int64_t> work_ = 0;
   alignas(64) std::atomic<std::int64_t> travelling_ = 0;
