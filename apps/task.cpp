@@ -35,6 +35,18 @@ std::uint64_t peak_memory_bytes() {
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
+/// The files need not exist yet.
+bool same_place(const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty()) return false;
+  const auto resolved = [](const std::string& path) {
+    std::error_code unresolved;
+    const auto place =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+    return unresolved ? std::filesystem::path(path) : place;
+  };
+  return resolved(a) == resolved(b);
+}
+
 void refuse_to_replace_input(const std::string& output, const Settings& settings) {
   std::vector<std::string> inputs = settings.input.paths;
   inputs.insert(inputs.end(),
@@ -62,7 +74,7 @@ Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start)
   if (cluster.rank() != 0) return;
   refuse_to_replace_input(settings.output.path, settings);
   refuse_to_replace_input(settings.stats, settings);
-  if (!settings.stats.empty() && settings.stats == settings.output.path)
+  if (same_place(settings.stats, settings.output.path))
     throw InputError("-o and --stats name the same file");
   output_.emplace(settings.output.path);
   if (!settings.stats.empty()) stats_file_.emplace(settings.stats);
@@ -150,16 +162,12 @@ TaskStats Task::collect_stats() {
 void Task::finish() {
   const std::vector<std::uint64_t> memory = gather(*cluster_, peak_memory_bytes());
   if (!output_) return;
-  {
-    const TimeSpent spent(write_seconds_);
-    output_->commit();
-  }
   TaskStats stats = collect_stats();
   stats.peak_memory_bytes = memory;
-  if (stats_file_) {
-    stats_file_->write(stats_file_->encode(to_json(stats)));
-    stats_file_->commit();
-  }
+  // All that can fill the disk comes before an older result is replaced.
+  if (stats_file_) stats_file_->write(stats_file_->encode(to_json(stats)));
+  output_->commit();
+  if (stats_file_) stats_file_->commit();
   if (record_.updates == 0) return;
   const std::string steps = record_.engine == Engine::async
                                 ? ""

@@ -296,6 +296,7 @@ void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const In
 
 SavedGraph open_saved_graph(const InputOptions& input) {
   const std::string& path = input.paths.at(0);
+  if (!is_saved_graph(path)) throw InputError(path + ": is not a saved graph");
   SavedGraph graph = Loader(path).load();
   StoredEdges& stored = graph.edges;
   const bool two_sides = graph.sides.size() > 1;

@@ -67,6 +67,9 @@ class GraphWriter {
                   row.field(to + 1 - first_column);
                   if (weight != nullptr) row.field(*weight);
                 });
+    if (graph_.bipartite() && graph_.vertex_count() == 2 * std::uint64_t{second_side_}) {
+      output_.notes.emplace_back("the matrix is square, so it needs --bipartite when it is read");
+    }
     keep_ids(first_column);
     return std::move(output_);
   }
@@ -113,7 +116,8 @@ class GraphWriter {
     const Ids& ids = ids_at(index);
     if (ids.kind() == IdKind::numbers) return row.id(ids, offset_of(index));
     const std::string_view name = ids.name(offset_of(index));
-    row.field(name, name.find_first_of("#%\" ") == 0 || name.ends_with(' '));
+    row.field(name,
+              name.find_first_of("#%\" \t") == 0 || name.ends_with(' ') || name.ends_with('\t'));
   }
 
   /// Sorts the edges into rows by index.
