@@ -1,0 +1,33 @@
+// A right program, unless the build defines one of the mistakes below.
+
+#include <gasket/engine/run.hpp>
+
+struct Program {
+#ifndef NO_VALUE
+  using Value = double;
+#endif
+#ifndef NO_COMBINE
+  using Combine = gasket::Plus<double>;
+#endif
+  static constexpr auto gather_edges = gasket::Edges::in;
+
+  double initial(const auto& /*vertex*/) const { return 1; }
+
+#ifdef MISTYPED_GATHER
+  double gather(const std::string& neighbour) const { return neighbour.size(); }
+#else
+  double gather(double neighbour) const { return neighbour; }
+#endif
+
+#ifdef APPLY_WITHOUT_SUM
+  void apply(auto& vertex, auto& /*context*/) const { vertex.value = 0; }
+#else
+  void apply(auto& vertex, double sum, auto& /*context*/) const { vertex.value = sum; }
+#endif
+
+#ifdef SCATTER_WITHOUT_EDGES
+  void scatter(auto& edge) const { edge.signal(); }
+#endif
+};
+
+void run_program(const gasket::Graph& graph) { gasket::run(graph, Program{}); }
