@@ -14,7 +14,8 @@ int thread_count();
 /// The calling thread's number, below thread_count().
 int thread_index();
 
-/// Calls `body(i)` for each i below `count`, in about that order, each as a task of its own.
+/// Calls `body(i)` for each i below `count`, each as a task of its own. A thread tends to get the
+/// same run of tasks in every loop of that length.
 void parallel_tasks(std::size_t count, const std::function<void(std::size_t)>& body);
 
 /// Calls `body(begin, end)` on slices of [0, count). Slice i starts at i * grain on any number of

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/base/array.hpp>
+#include <gasket/base/parallel.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -16,7 +17,14 @@ class Column {
  public:
   Column() = default;
   explicit Column(std::size_t size, const T& value = T{}) : Column(Room{size}) {
-    std::uninitialized_fill_n(data_, size, value);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      constexpr std::size_t grain = (std::size_t{1} << 20) / sizeof(T) + 1;
+      parallel_slices(size, grain, [&](std::size_t begin, std::size_t end) {
+        std::uninitialized_fill(data_ + begin, data_ + end, value);
+      });
+    } else {
+      std::uninitialized_fill_n(data_, size, value);
+    }
     size_ = size;
   }
   Column(const Column& other) : Column(Room{other.size_}) {

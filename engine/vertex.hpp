@@ -27,7 +27,7 @@ struct VertexTable {
 /// An end of an edge: a master or a mirror.
 class Endpoint {
  public:
-  Endpoint(const VertexTable& table, Index local) : table_(&table), local_(local) {}
+  Endpoint(const VertexTable& table, std::size_t local) : table_(&table), local_(local) {}
 
   VertexId id() const { return table_->ids[local_]; }
   /// Its place among all ids, in order: dense, and the same on any number of workers.
@@ -35,11 +35,11 @@ class Endpoint {
   /// 1 for the targets of a bipartite graph, otherwise 0.
   int side() const { return index() < table_->second_side ? 0 : 1; }
   /// Its number on this worker.
-  Index local() const { return local_; }
+  std::size_t local() const { return local_; }
 
  protected:
   const VertexTable* table_;
-  Index local_;
+  std::size_t local_;  // a narrower one might wrap, for all the vectoriser knows
 };
 
 /// A master. Its degrees count the edges on all workers.

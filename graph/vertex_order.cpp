@@ -34,17 +34,32 @@ Array<Index> count_ends(std::span<const EdgeBlock> blocks, Index key_count) {
   return std::move(counts[0]);
 }
 
-Array<Index> hubs_first(std::span<const Index> keys, std::span<const Index> degree_of_key) {
+CacheOrder::CacheOrder(std::span<const EdgeBlock> blocks, std::span<const Index> degree_of_key)
+    : degrees_(degree_of_key) {
+  constexpr std::size_t sample_stride = 251;
+  const std::size_t close = degrees_.size() / 64;
+  std::int64_t close_less_far = 0;
+  for (const EdgeBlock& block : blocks) {
+    for (std::size_t i = 0; i < block.edges.size(); i += sample_stride) {
+      const auto [low, high] = std::minmax(block.edges[i].source, block.edges[i].target);
+      close_less_far += high - low <= close ? 1 : -1;
+    }
+  }
+  has_locality_ = close_less_far > 0;
+}
+
+void CacheOrder::append(std::span<const Index> keys, Array<Index>& ordered) const {
+  if (has_locality_) {
+    ordered.insert(ordered.end(), keys.begin(), keys.end());
+    return;
+  }
   constexpr Index low_degree = 8;
-  const auto class_of = [&](Index key) {
-    return std::countl_zero(degree_of_key[key] / low_degree);
-  };
-  std::array<Index, 33> next{};
+  const auto class_of = [&](Index key) { return std::countl_zero(degrees_[key] / low_degree); };
+  std::array<std::size_t, 33> next{};
   for (const Index key : keys) ++next[class_of(key)];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
-  Array<Index> ordered(keys.size());
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), ordered.size());
+  ordered.resize(ordered.size() + keys.size());
   for (const Index key : keys) ordered[next[class_of(key)]++] = key;
-  return ordered;
 }
 
 Array<Index> look_up(std::span<const Index> table, std::span<const Index> keys) {

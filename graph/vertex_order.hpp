@@ -11,9 +11,20 @@ namespace gasket {
 /// How many ends of edges each key is, repeats included.
 Array<Index> count_ends(std::span<const EdgeBlock> blocks, Index key_count);
 
-/// `keys` by falling degree, so that the values read most often share cache lines. Keys of similar
-/// degree stay in their order, which keeps whatever locality the input had.
-Array<Index> hubs_first(std::span<const Index> keys, std::span<const Index> degree_of_key);
+/// Puts vertices in the order that makes a sweep over these edges miss the cache least.
+class CacheOrder {
+ public:
+  CacheOrder(std::span<const EdgeBlock> blocks, std::span<const Index> degree_of_key);
+
+  /// Appends `keys` to `ordered`. If most edges join keys that are close, as on roads and the web,
+  /// they stay as they are. Otherwise hubs go first, so that the values read most often share cache
+  /// lines.
+  void append(std::span<const Index> keys, Array<Index>& ordered) const;
+
+ private:
+  std::span<const Index> degrees_;
+  bool has_locality_;
+};
 
 /// `table[keys[i]]` for each i.
 Array<Index> look_up(std::span<const Index> table, std::span<const Index> keys);

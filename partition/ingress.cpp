@@ -7,7 +7,10 @@
 #include <gasket/graph/saved_graph.hpp>
 #include <gasket/graph/vertex_order.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace gasket {
@@ -50,7 +53,8 @@ Array<Index> index_of_key(const NumberedEdges& edges) {
 /// One worker keeps its keys, and so saves a pass over the edges.
 Layout lay_out_alone(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) {
   const auto count = static_cast<Index>(edges.keys.size());
-  const LocalOrder order = {hubs_first(edges.keys, edges.degrees), count, count};
+  LocalOrder order = {.interior_count = count, .master_count = count};
+  CacheOrder(edges.blocks, edges.degrees).append(edges.keys, order.keys);
   Layout layout = lay_out(cluster, std::move(edges.blocks), traits, order, edges.degrees, {});
   layout.indices = look_up(index_of_key(edges), order.keys);
   return layout;
@@ -71,7 +75,8 @@ Layout lay_out_part(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) {
   const Array<Index> degrees = count_ends(edges.blocks, vertex_count);
   const Presence presence(cluster, degrees);
   const Array<Rank> master_of = choose_masters(presence, vertex_count, cluster.size());
-  LocalOrder order = order_locally(cluster, presence, master_of, degrees);
+  LocalOrder order =
+      order_locally(cluster, presence, master_of, degrees, CacheOrder(edges.blocks, degrees));
   Layout layout = lay_out(cluster, std::move(edges.blocks), traits, order, degrees, master_of);
   layout.indices = std::move(order.keys);
   return layout;
@@ -166,7 +171,13 @@ Graph make_graph(Cluster& cluster, const EdgesInMemory& mine, const GraphOptions
     for (const WeightedEdge& edge : std::span(mine.edges).subspan(begin, end - begin)) {
       ids[begin / block_size].add_number(edge.source);
       ids[begin / block_size].add_number(edge.target);
-      if (mine.weighted) list.blocks[begin / block_size].weights.push_back(edge.weight);
+      if (!mine.weighted) continue;
+      if (!std::isfinite(edge.weight)) {
+        throw InputError(
+            fmt::format("the edge from {} to {} has the weight {}, which is not finite",
+                        edge.source, edge.target, edge.weight));
+      }
+      list.blocks[begin / block_size].weights.push_back(edge.weight);
     }
   });
   ids.emplace_back(Array<std::uint64_t>(mine.vertices.begin(), mine.vertices.end()));

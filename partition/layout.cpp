@@ -10,12 +10,6 @@
 namespace gasket {
 namespace {
 
-void append_hubs_first(LocalOrder& order, std::span<const Index> keys,
-                       std::span<const Index> degrees) {
-  const Array<Index> ordered = hubs_first(keys, degrees);
-  order.keys.insert(order.keys.end(), ordered.begin(), ordered.end());
-}
-
 struct Introduction {
   Index key;
   Replica mirror;
@@ -78,7 +72,8 @@ Array<Rank> choose_masters(const Presence& presence, Index vertex_count, int wor
 }
 
 LocalOrder order_locally(const Cluster& cluster, const Presence& presence,
-                         std::span<const Rank> master_of, std::span<const Index> degrees) {
+                         std::span<const Rank> master_of, std::span<const Index> degrees,
+                         const CacheOrder& cache_order) {
   Array<Index> interior;
   Array<Index> mirrored;
   for (Index vertex = 0; vertex < master_of.size(); ++vertex) {
@@ -89,19 +84,19 @@ LocalOrder order_locally(const Cluster& cluster, const Presence& presence,
   }
   LocalOrder order{.interior_count = static_cast<Index>(interior.size()),
                    .master_count = static_cast<Index>(interior.size() + mirrored.size())};
-  append_hubs_first(order, interior, degrees);
-  append_hubs_first(order, mirrored, degrees);
-  add_mirrors(order, cluster.rank(), master_of, degrees);
+  cache_order.append(interior, order.keys);
+  cache_order.append(mirrored, order.keys);
+  add_mirrors(order, cluster.rank(), master_of, degrees, cache_order);
   return order;
 }
 
 void add_mirrors(LocalOrder& order, int rank, std::span<const Rank> master_of,
-                 std::span<const Index> degrees) {
+                 std::span<const Index> degrees, const CacheOrder& cache_order) {
   Array<Index> mirrors;
   for (Index vertex = 0; vertex < master_of.size(); ++vertex) {
     if (master_of[vertex] != rank && degrees[vertex] > 0) mirrors.push_back(vertex);
   }
-  append_hubs_first(order, mirrors, degrees);
+  cache_order.append(mirrors, order.keys);
 }
 
 Layout lay_out(Cluster& cluster, std::vector<EdgeBlock> blocks, EdgeTraits traits,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/graph/shard.hpp>
+#include <gasket/graph/vertex_order.hpp>
 #include <gasket/partition/directory.hpp>
 #include <gasket/partition/placement.hpp>
 
@@ -51,11 +52,12 @@ struct LocalOrder {
 Array<Rank> choose_masters(const Presence& presence, Index vertex_count, int workers);
 
 LocalOrder order_locally(const Cluster& cluster, const Presence& presence,
-                         std::span<const Rank> master_of, std::span<const Index> degrees);
+                         std::span<const Rank> master_of, std::span<const Index> degrees,
+                         const CacheOrder& cache_order);
 
 /// Adds the vertices that have edges here and their masters elsewhere.
 void add_mirrors(LocalOrder& order, int rank, std::span<const Rank> master_of,
-                 std::span<const Index> degrees);
+                 std::span<const Index> degrees, const CacheOrder& cache_order);
 
 /// Builds the shard and introduces mirrors to their masters. `degrees` and `master_of` are by key;
 /// the caller fills in the indices and the ids. Collective.

@@ -41,7 +41,7 @@ Neighbourhoods::Neighbourhoods(Cluster& cluster, const Layout& from, Index verte
     arrivals += static_cast<double>(block.edges.size());
   }
   const Array<Index> degrees = count_ends(blocks, vertex_count);
-  add_mirrors(order, cluster.rank(), master_of, degrees);
+  add_mirrors(order, cluster.rank(), master_of, degrees, CacheOrder(blocks, degrees));
   const EdgeTraits traits = {
       .directed = from.shard.stored().traits.directed, .weighted = true, .keep_repeats = true};
   layout = lay_out(cluster, std::move(blocks), traits, order, degrees, master_of);

@@ -12,63 +12,76 @@
 namespace gasket {
 namespace {
 
-struct PageRank {
+/// The plain walk: it follows all edges alike, and restarts anywhere.
+struct EvenWalk {
+  double out_weight(const Vertex& vertex) const { return vertex.out_degree(); }
+  double restart_weight(const Vertex& /*vertex*/) const { return 1; }
+  double gather(double neighbour) const { return neighbour; }
+};
+
+struct BiasedWalk {
+  static constexpr auto weights = Merge::sum;
+  const VertexData<double>* out_weights;
+  const VertexSet* sources;
+  bool weighted;
+
+  double out_weight(const Vertex& vertex) const { return (*out_weights)[vertex]; }
+  double restart_weight(const Vertex& vertex) const { return (*sources)[vertex] ? 1 : 0; }
+  double gather(double neighbour, const auto& edge) const {
+    return weighted ? neighbour * edge.weight() : neighbour;
+  }
+};
+
+struct RankTotals {
+  double moved = 0;
+  double into_sinks = 0;
+
+  void operator+=(const RankTotals& other) {
+    moved += other.moved;
+    into_sinks += other.into_sinks;
+  }
+};
+
+template <class Walk>
+struct PageRank : Walk {
   using Value = double;
-  using Ghost = double;  // the rank that each out-edge passes on
+  using Ghost = double;  // the rank that each unit of out-weight passes on
   using Combine = Plus<double>;
-  struct Totals {
-    double moved = 0, gained = 0, in_sinks = 0;
-    void operator+=(const Totals& other) {
-      moved += other.moved, gained += other.gained, in_sinks += other.in_sinks;
-    }
-  };
+  using Totals = RankTotals;
   static constexpr auto gather_edges = Edges::in;
   static constexpr auto scatter_edges = Edges::out;
   static constexpr auto scheduler = Scheduler::sweep;
   static constexpr bool tolerates_stale_reads = true;
 
-  double damping, tolerance, first_rank;
-  double restart_count;
-  const VertexSet* sources = nullptr;
-  const VertexData<double>* out_weights = nullptr;
-  double restart = 0;  // what each vertex where the walk restarts gets
-  double total_rank = 1;
+  double damping, tolerance, first_rank, total_restart_weight, in_sinks;
+  double restarting = 1 - damping + damping * in_sinks;
   std::uint64_t quiet_steps = 0;
 
-  double out_weight(const Vertex& vertex) const {
-    return out_weights != nullptr ? (*out_weights)[vertex] : vertex.out_degree();
-  }
-  void restart_with(double in_sinks) {
-    restart = (1 - damping + damping * in_sinks) / restart_count;
-  }
-
   double initial(const Vertex& /*vertex*/) const { return first_rank; }
+  // A sink's ghost counts for nothing, and a branch here would often be mispredicted.
   double publish(const auto& vertex) const {
-    return out_weight(vertex) > 0 ? vertex.value / out_weight(vertex) : 0;
+    return vertex.value / (this->out_weight(vertex) + std::numeric_limits<double>::min());
   }
-  double gather(double neighbour) const { return neighbour; }
 
   void apply(auto& vertex, double sum, auto& context) const {
-    const double rank = damping * sum + (sources == nullptr || (*sources)[vertex] ? restart : 0);
+    const double rank =
+        damping * sum + restarting / total_restart_weight * this->restart_weight(vertex);
     const double gain = rank - std::exchange(vertex.value, rank);
-    context.totals() += {std::abs(gain), gain, out_weight(vertex) > 0 ? 0 : rank};
-    if (std::abs(gain) > tolerance * first_rank * K) context.scatter();
+    context.totals() += {std::abs(gain), this->out_weight(vertex) == 0 ? gain : 0};
+    if (std::abs(gain) > tolerance * first_rank) context.scatter();
   }
   void scatter(auto& edge) const { edge.signal(); }
 
   void step(const Totals& totals, Step& step) {
-    if (step.synchronous) restart_with(totals.in_sinks);
-    total_rank += totals.gained;
-    // With stale reads, a step may be quiet only because news is still on its way.
-    quiet_steps = totals.moved >= tolerance * total_rank ? 0 : quiet_steps + 1;
+    in_sinks += totals.into_sinks;
+    if (step.synchronous) restarting = 1 - damping + damping * in_sinks;
+    const double total_rank = (restarting - damping * in_sinks) / (1 - damping);  // once settled
+    // With stale reads, the moves of several steps may still be on their way, and normalising can
+    // double what is left of the error.
+    const double share = step.synchronous ? 1 : 0.75 / static_cast<double>(step.staleness + 1);
+    quiet_steps = totals.moved >= share * tolerance * total_rank ? 0 : quiet_steps + 1;
     quiet_steps > step.staleness ? step.stop() : step.signal_all();
   }
-  double K = atof(getenv("K") ? getenv("K") : "1");
-};
-
-struct WeightedPageRank : PageRank {
-  static constexpr auto weights = Merge::sum;
-  double gather(double neighbour, const auto& edge) const { return neighbour * edge.weight(); }
 };
 
 struct OutWeight {
@@ -114,6 +127,28 @@ RunOptions with_limit(RunOptions run_options, const PageRankOptions& options, do
   return run_options;
 }
 
+template <class Walk>
+VertexData<double> rank(const Graph& graph, const Walk& walk, const PageRankOptions& options,
+                        const RunOptions& run_options) {
+  const auto sum = [&](const auto& term) { return reduce_vertices<Plus<double>>(graph, term); };
+  const double tolerance = options.tolerance * (1 - options.damping) / 0.15;
+  const RunOptions limited = with_limit(run_options, options, tolerance);
+  const double first_rank = 1.0 / graph.vertex_count();
+  if (options.iterations == 0) return VertexData<double>(graph, first_rank);
+  const PageRank<Walk> program = {
+      walk,
+      options.damping,
+      options.iterations ? 0 : tolerance,
+      first_rank,
+      sum([&](const Vertex& vertex) { return walk.restart_weight(vertex); }),
+      first_rank * sum([&](const Vertex& vertex) { return walk.out_weight(vertex) == 0; })};
+
+  VertexData<double> ranks = run(graph, program, limited).values;
+  const double total = sum([&](const Vertex& vertex) { return ranks[vertex]; });
+  for_each_vertex(graph, [&](const Vertex& vertex) { ranks[vertex] /= total; });
+  return ranks;
+}
+
 }  // namespace
 
 void check(const PageRankOptions& options) {
@@ -125,33 +160,15 @@ void check(const PageRankOptions& options) {
 VertexData<double> pagerank(const Graph& graph, const PageRankOptions& options,
                             const RunOptions& run_options) {
   check(options);
-  const double tolerance = options.tolerance * (1 - options.damping) / 0.15;
-  const RunOptions limited = with_limit(run_options, options, tolerance);
-  PageRank program = {.damping = options.damping,
-                      .tolerance = options.iterations ? 0 : tolerance,
-                      .first_rank = 1.0 / graph.vertex_count(),
-                      .restart_count = static_cast<double>(graph.vertex_count())};
-  if (options.iterations == 0) return VertexData<double>(graph, program.first_rank);
-
-  VertexSet sources;
-  if (!options.sources.empty()) {
-    program.sources = &(sources = named(graph, options.sources));
-    program.restart_count = static_cast<double>(count(graph, sources));
-  }
-  VertexData<double> out_weights;
   const bool weighted = options.weighted && graph.weighted();
-  if (weighted) program.out_weights = &(out_weights = run(graph, OutWeight{}).values);
-  program.restart_with(program.first_rank *
-                       reduce_vertices<Plus<Index>>(graph, [&](const Vertex& vertex) {
-                         return program.out_weight(vertex) > 0 ? 0 : 1;
-                       }));
-
-  VertexData<double> ranks = weighted ? run(graph, WeightedPageRank{program}, limited).values
-                                      : run(graph, program, limited).values;
-  const double total =
-      reduce_vertices<Plus<double>>(graph, [&](const Vertex& vertex) { return ranks[vertex]; });
-  for_each_vertex(graph, [&](const Vertex& vertex) { ranks[vertex] /= total; });
-  return ranks;
+  if (!weighted && options.sources.empty()) return rank(graph, EvenWalk{}, options, run_options);
+  const VertexSet sources =
+      options.sources.empty() ? VertexSet(graph, true) : named(graph, options.sources);
+  const VertexData<double> out_weights =
+      weighted
+          ? run(graph, OutWeight{}).values
+          : map_vertices(graph, [](const Vertex& vertex) -> double { return vertex.out_degree(); });
+  return rank(graph, BiasedWalk{&out_weights, &sources, weighted}, options, run_options);
 }
 
 }  // namespace gasket

@@ -57,6 +57,8 @@ std::vector<Walk<Rows>> Kernel::rows_in(Edges directions) const {
 void Kernel::prepare_dense_gather() {
   if (needs_.neighbourhood != Edges::none) prepare_sparse_gather();
   if (!gather_tiles_.empty()) return;
+  // On one worker, every strip's sums are used at once.
+  if (graph_->cluster().size() > 1) reserve_sums();
   for (const Edges direction : both_directions) {
     if (!overlap(direction, needs_.gather)) continue;
     const EdgeIndex* numbers = numbered() ? layout_->shard.tile_numbers(direction).data() : nullptr;
@@ -65,6 +67,7 @@ void Kernel::prepare_dense_gather() {
 }
 
 void Kernel::prepare_sparse_gather() {
+  reserve_sums();
   if (gather_rows_.empty()) gather_rows_ = rows_in(needs_.gather | needs_.neighbourhood);
 }
 

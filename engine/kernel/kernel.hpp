@@ -70,6 +70,7 @@ class Kernel {
   void prepare_scatter();
 
   // A sum is the identity except between a gather and the apply or pack that uses it up.
+  virtual void reserve_sums() = 0;
   virtual void gather_strip(Index strip) = 0;
   virtual void gather(std::span<const Index> vertices) = 0;
   virtual void pack_sums(std::span<const Index> vertices, Writer& writer) = 0;

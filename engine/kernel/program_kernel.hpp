@@ -31,7 +31,6 @@ class ProgramKernel final : public Kernel {
         values_(values.local.data()),
         edge_values_(edges.local.data()),
         ghosts_(layout_->local_count()),
-        sums_(Gathers<P> ? layout_->local_count() : 0, Combine::identity()),
         mailboxes_(layout_->local_count()) {
     if constexpr (TakesNeighbourhood<P> && Declares<P, EdgeValueIn>) {
       if (neighbourhoods_ != nullptr) {
@@ -41,7 +40,7 @@ class ProgramKernel final : public Kernel {
     }
     parallel_each(layout_->master_count, [&](Index master) {
       values_[master] = program_->initial(Vertex(table_, master));
-      ghosts_[master] = ghost_from(table_, master);
+      ghosts_[master] = ghost_of(*program_, vertex_at(master));
     });
     reserve_lanes(1);
   }
@@ -76,6 +75,10 @@ class ProgramKernel final : public Kernel {
     if (raise_signal(master) || (changed && reprioritising)) lanes[lane].woken.push_back(master);
   }
 
+  void reserve_sums() override {
+    if (Gathers<P> && sums_.size() == 0) sums_ = Column<Sum>(ghosts_.size(), Combine::identity());
+  }
+
   void gather_strip(Index strip) override {
     if constexpr (Gathers<P>) sweep(strip, &sums_[layout_->shard.strips().begin(strip)]);
   }
@@ -88,7 +91,7 @@ class ProgramKernel final : public Kernel {
         const Ghost& self = table.ghost(vertex);
         Neighbourhood<P>(table, gather_rows_, vertex)
             .for_each([&](const Ghost& neighbour, const GatherEdge<P>& edge) {
-              add_term(sum, self, neighbour, edge);
+              Combine::add(sum, term_of(self, neighbour, edge));
             });
         sums_[vertex] = std::move(sum);
       }
@@ -141,13 +144,16 @@ class ProgramKernel final : public Kernel {
   void apply(std::span<const Index> masters, std::size_t lane) override {
     const EdgeTable<P> table = edge_table();
     Context<P> context(*this, lane, table.vertices);
-    for (const Index master : masters) apply_one(table, master, sums_.data(), master, context);
+    for (const Index master : masters) {
+      outcome[master] =
+          apply_one(*program_, table, vertex_at(master), sums_.data(), master, context);
+    }
     typed_lanes_[lane].totals += context.totals_;
   }
 
   void publish(std::span<const Index> masters) override {
     for (const Index master : masters) {
-      Ghost ghost = ghost_from(table_, master);
+      Ghost ghost = ghost_of(*program_, vertex_at(master));
       if (same(ghost, ghosts_[master])) continue;
       set_ghost(master, std::move(ghost));
       outcome[master] |= ghost_changed;
@@ -242,11 +248,13 @@ class ProgramKernel final : public Kernel {
     return {table_, ghosts_.data(), weights_.empty() ? nullptr : weights_.data(), edge_values_};
   }
 
-  Ghost ghost_from(const VertexTable& table, Index master) const {
+  VertexWith<Value> vertex_at(Index master) const { return {{table_, master}, values_[master]}; }
+
+  static Ghost ghost_of(const P& program, const VertexWith<Value>& vertex) {
     if constexpr (HasPublish<P>) {
-      return program_->publish(VertexWith<const Value>{{table, master}, values_[master]});
+      return program.publish(VertexWith<const Value>{vertex, vertex.value});
     } else {
-      return values_[master];
+      return vertex.value;
     }
   }
 
@@ -258,61 +266,90 @@ class ProgramKernel final : public Kernel {
   }
 
   /// `self` is a reference so that it is not even loaded unless the program takes it.
-  void add_term(Sum& sum, const Ghost& self, const Ghost& neighbour,
-                const GatherEdge<P>& edge) const {
+  auto term_of(const Ghost& self, const Ghost& neighbour, const GatherEdge<P>& edge) const {
     if constexpr (GathersNeighbour<P>) {
-      Combine::add(sum, program_->gather(neighbour));
+      return program_->gather(neighbour);
     } else if constexpr (GathersEdge<P>) {
-      Combine::add(sum, program_->gather(neighbour, edge));
+      return program_->gather(neighbour, edge);
     } else {
-      Combine::add(sum, program_->gather(self, neighbour, edge));
+      return program_->gather(self, neighbour, edge);
     }
   }
 
   void sweep(Index strip, Sum* sums) {
     const EdgeTable<P> table = edge_table();
     const Ghost* owners = table.ghosts + layout_->shard.strips().begin(strip);
-    for (const Walk<Tiles> walk : gather_tiles_) {
-      const PackedEdge* edges = walk.view->edges.data();
+    for (const Walk<Tiles>& walk : gather_tiles_) {
       for (const Tile tile : walk.view->of_strip[strip]) {
-        const Ghost* neighbours = table.ghosts + tile.first_neighbour;
-#pragma GCC unroll 4
-        for (std::size_t position = tile.begin; position < tile.end; ++position) {
-          const Index owner = owner_offset(edges[position]);
-          const Index neighbour = neighbour_offset(edges[position]);
-          add_term(sums[owner], owners[owner], neighbours[neighbour],
-                   GatherEdge<P>(table, walk, position, tile.first_neighbour + neighbour));
-        }
+        sweep_tile(table, walk, tile, owners, table.ghosts + tile.first_neighbour, sums);
       }
     }
   }
 
-  [[gnu::always_inline]] void apply_one(const EdgeTable<P>& table, Index master, Sum* sums,
-                                        std::size_t sum_offset, Context<P>& context) {
-    VertexWith<Value> vertex{{table.vertices, master}, values_[master]};
+  /// The hottest loop. As a function of its own it gets all the registers.
+  [[gnu::noinline]] void sweep_tile(const EdgeTable<P>& table, const Walk<Tiles> walk, Tile tile,
+                                    const Ghost* owners, const Ghost* neighbours, Sum* sums) const {
+    const PackedEdge* edges = walk.view->edges.data();
+    const auto term_at = [&](std::size_t position, PackedEdge edge) {
+      return term_of(
+          owners[owner_offset(edge)], neighbours[neighbour_offset(edge)],
+          GatherEdge<P>(table, walk, position, tile.first_neighbour + neighbour_offset(edge)));
+    };
+    std::size_t position = tile.begin;
+    if constexpr (std::is_arithmetic_v<decltype(term_at(0, 0))>) {
+      // Reading a few terms before writing any sum spares the reads from waiting on the writes.
+      constexpr std::size_t ahead = 8;
+      for (; position + ahead <= tile.end; position += ahead) {
+        std::array<Index, ahead> offsets;
+        std::array<decltype(term_at(0, 0)), ahead> terms;
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < ahead; ++i) {
+          offsets[i] = owner_offset(edges[position + i]);
+          terms[i] = term_at(position + i, edges[position + i]);
+        }
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < ahead; ++i) Combine::add(sums[offsets[i]], terms[i]);
+      }
+    }
+    for (; position < tile.end; ++position) {
+      Combine::add(sums[owner_offset(edges[position])], term_at(position, edges[position]));
+    }
+  }
+
+  /// Returns the update's outcome.
+  [[gnu::always_inline]] std::uint8_t apply_one(const P& program, const EdgeTable<P>& table,
+                                                VertexWith<Value> vertex, Sum* sums,
+                                                std::size_t sum_offset, Context<P>& context) {
     context.vertex_ = vertex;
-    context.message_ = mailboxes_.take(master);
+    context.message_ = mailboxes_.take(vertex.local());
     context.scatters_ = false;
-    const P& program = *program_;
     if constexpr (Gathers<P>) {
       const Sum sum = use_up(sums[sum_offset]);
       program.apply(vertex, sum, context);
     } else if constexpr (TakesNeighbourhood<P>) {
-      const Neighbourhood<P> neighbourhood(table, gather_rows_, master);
+      const Neighbourhood<P> neighbourhood(table, gather_rows_, vertex.local());
       program.apply(vertex, neighbourhood, context);
     } else {
       program.apply(vertex, context);
     }
-    outcome[master] = context.scatters_ ? wants_scatter : 0;
+    return context.scatters_ ? wants_scatter : 0;
   }
 
-  void apply_dense(Index begin, Index end, Sum* sums, std::size_t lane) {
+  /// Everything that the loop reads is local, a small program too, so that it can be vectorised.
+  [[gnu::noinline]] void apply_dense(Index begin, Index end, Sum* __restrict sums,
+                                     std::size_t lane) {
+    constexpr bool copied = std::is_trivially_copyable_v<P> && sizeof(P) <= 256;
+    const std::conditional_t<copied, const P, const P&> program = *program_;
     const EdgeTable<P> table = edge_table();
-    Ghost* next_ghosts = next_ghosts_.data();
     Context<P> context(*this, lane, table.vertices);
-    for (Index master = begin; master < end; ++master) {
-      apply_one(table, master, sums, master - begin, context);
-      next_ghosts[master] = ghost_from(table.vertices, master);
+    Value* values = values_;
+    Ghost* next_ghosts = next_ghosts_.data();
+    std::uint8_t* outcomes = outcome.data();
+    for (std::size_t i = begin; i < end; ++i) {
+      const VertexWith<Value> vertex = {{table.vertices, i}, values[i]};
+      const std::uint8_t result = apply_one(program, table, vertex, sums, i - begin, context);
+      next_ghosts[i] = ghost_of(program, vertex);
+      outcomes[i] = result;
     }
     typed_lanes_[lane].totals += context.totals_;
   }
