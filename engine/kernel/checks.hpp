@@ -76,7 +76,7 @@ concept WeightsFit = requires { requires P::weights <= Merge::last; };
 
 /// Returns whether P is a vertex program, and fails to compile if it is not.
 template <class P>
-consteval bool check_program() {
+consteval bool check_program() {  // NOLINT(*-cognitive-complexity): a flat list of rules
   constexpr bool never = sizeof(P) == 0;
   if constexpr (!Declares<P, ValueIn>) {
     static_assert(never, "a vertex program needs `using Value = ...;`");
