@@ -55,12 +55,13 @@ void write_edges(gasket::Task& task, const gasket::EdgeData<double>& shares) {
   });
 }
 
+void job(gasket::Task& task) {
+  task.settings.input.weights = gasket::WeightUse::non_negative;
+  if (!task.graph().directed()) throw gasket::InputError("shares need a directed graph");
+  write_edges(task, gasket::run(task.graph(), Shares{}, task.options()).edges);
+}
+
 int main(int argc, char** argv) {
-  const auto job = [](gasket::Task& task) {
-    task.settings.input.weights = gasket::WeightUse::non_negative;
-    if (!task.graph().directed()) throw gasket::InputError("shares need a directed graph");
-    write_edges(task, gasket::run(task.graph(), Shares{}, task.options()).edges);
-  };
   return gasket::run_main(argc, argv,
                           {"shares", "Divide each weight by its source's total", {}, job});
 }
