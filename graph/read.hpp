@@ -15,7 +15,12 @@
 namespace gasket {
 
 /// What the job does with weights, which decides whether they are kept and which ones are errors.
-enum class WeightUse : std::uint8_t { none, non_negative, any };
+enum class WeightUse : std::uint8_t {
+  none,
+  non_negative,
+  any,
+  if_present,  ///< as `any`, but an unnamed column of Unix times is left out, and is no error
+};
 
 /// Where a user's line parser puts what it finds. Ids follow the rules of any other input.
 class LineSink {

@@ -232,7 +232,7 @@ class Loader {
 
 void check_weights(const InputOptions& input, const StoredEdges& stored) {
   const auto check = [&](double weight) {
-    if (std::isfinite(weight) && (weight >= 0 || input.weights == WeightUse::any)) return;
+    if (std::isfinite(weight) && (weight >= 0 || input.weights != WeightUse::non_negative)) return;
     throw InputError(
         fmt::format("{}: has the weight {}, which this job cannot use", input.paths[0], weight));
   };

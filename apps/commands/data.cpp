@@ -97,6 +97,7 @@ void write_generated(const GenerateOptions& options, OutputFile& file) {
 
 Command info() {
   const auto run = [](Task& task) {
+    task.settings.input.weights = WeightUse::if_present;
     const DegreeSummary degrees = summarise_degrees(task.graph());
     task.metric("isolated_vertices", degrees.histogram[0]);
     task.metric("self_loops", degrees.self_loops);

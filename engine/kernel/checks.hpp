@@ -155,6 +155,7 @@ constexpr Needs needs_of() {
               .edge_values = Declares<P, EdgeValueIn>,
               .writes_edges = WritesEdges<P>,
               .lock_free = LockFree<P>,
+              .global_step = HasStep<P>,
               .monitor = HasMonitor<P>};
   if constexpr (Gathers<P>) needs.gather = P::gather_edges;
   if constexpr (TakesNeighbourhood<P>) needs.neighbourhood = P::neighbourhood;

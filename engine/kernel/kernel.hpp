@@ -25,6 +25,7 @@ struct Needs {
   bool edge_values = false;
   bool writes_edges = false;
   bool lock_free = false;
+  bool global_step = false;
   bool monitor = false;
   std::optional<Merge> weights;
 

@@ -183,6 +183,7 @@ class DelimitedPlanner {
       return (value > 6e8 && value < 4.1e9) || (value > 6e11 && value < 4.1e12);
     };
     if (thirds(is_time) == table_.rows.size()) {
+      if (options_.weights == WeightUse::if_present) return false;
       throw InputError(
           "the third column looks like Unix times, not weights; leave it out with --columns 1,2 or "
           "use it with --columns 1,2,3");

@@ -54,7 +54,7 @@ class InputReader {
     const std::vector<IdKind>& kinds = result.layout.id_kinds;
     for (auto& [file, plan] : files_) {
       if (!plan.plain) continue;
-      plan.plain->negative_weights = options_.weights == WeightUse::any;
+      plan.plain->negative_weights = options_.weights != WeightUse::non_negative;
       plan.plain->names = kinds.front() == IdKind::names;
       if (kinds.front() != kinds.back() || (plan.plain->names && plan.id_kind)) plan.plain.reset();
     }
