@@ -85,7 +85,11 @@ void check_delivered(Kernel& kernel, std::uint64_t sent) {
 }
 
 RunStats run_kernel(Kernel& kernel, const RunOptions& options, bool start_with_all) {
-  if (options.staleness < 0) throw InputError("the staleness cannot be negative");
+  // A run ends only after as many idle clocks, each with its messages.
+  constexpr int most_staleness = 1000;
+  if (options.staleness < 0 || options.staleness > most_staleness) {
+    throw InputError(fmt::format("the staleness must be from 0 to {}", most_staleness));
+  }
   Run run(kernel, options, start_with_all);
   run.stats.engine = options.engine.value_or(Engine::sync);
   options.progress.start("computing", "updates");

@@ -181,6 +181,11 @@ class GraphWriter {
   void keep_isolated_vertices() {
     const auto count = std::ranges::count(degrees_, 0);
     if (count == 0) return;
+    if (graph_.bipartite()) {  // a list of vertices could not say which side
+      output_.notes.push_back(fmt::format("left out {} without edges; .gsk and .mtx keep them",
+                                          counted(count, "vertex", "vertices")));
+      return;
+    }
     RowWriter rows(OutputFormat::tsv);
     for (Index index = 0; index < degrees_.size(); ++index) {
       if (degrees_[index] > 0) continue;

@@ -118,6 +118,8 @@ TEST_F(Convert, KeepsTheSidesOfABipartiteGraph) {
   }
   folder.write("in.csv", "user,item\n1,1\n2,1\n2,2\n");
   EXPECT_TRUE(holds(run("gasket convert in.csv -o out.mtx").err, "needs --bipartite"));
+  folder.write("in.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 1\n");
+  EXPECT_TRUE(holds(run("gasket convert in.mtx -o out.tsv").err, "left out 3 vertices"));
 }
 
 TEST_F(Convert, WritesMetisWithoutLoopsAndKeepsTheIdsBeside) {

@@ -223,8 +223,10 @@ TEST(Run, RefusesWhatMakesNoSense) {
   Rig{2}.with(model(), [](const Graph& graph) {
     EXPECT_EQ(failure_of([&] { run(graph, Scripted{.refusal = "not today"}); }),
               "input: not today");
-    EXPECT_EQ(failure_of([&] { run(graph, Scripted{}, {.engine = Engine::ssp, .staleness = -1}); }),
-              "input: the staleness cannot be negative");
+    for (const int staleness : {-1, 1001}) {
+      EXPECT_EQ(failure_of([&] { run(graph, Scripted{}, {.staleness = staleness}); }),
+                "input: the staleness must be from 0 to 1000");
+    }
     EXPECT_EQ(failure_of([&] { run(graph, Scripted{}, {}, {.active = VertexSet()}); }),
               "Start::active was made for another graph");
   });
