@@ -69,6 +69,7 @@ class Convert : public Shell {
 
 std::vector<std::string> numbers_of(const Model& model) {
   std::vector<std::string> texts;
+  texts.reserve(model.size());
   for (const std::uint64_t id : model.ids) texts.push_back(std::to_string(id));
   return texts;
 }
@@ -137,7 +138,9 @@ TEST_F(Convert, ASavedGraphTakesTheOptionsOfItsSource) {
   const std::string sssp = fmt::format("gasket sssp --source {} ", model.listings[0].source);
   for (const std::string flags :
        {"", " --reverse", " --undirected", " --workers 3", " --largest-component --workers 2"}) {
-    EXPECT_EQ(output(sssp + "out.gsk" + flags), output(sssp + arguments + flags)) << flags;
+    const std::string command = sssp + flags;
+    EXPECT_EQ(output(command + " out.gsk"), output(fmt::format("{} {}", command, arguments)))
+        << flags;
   }
 }
 

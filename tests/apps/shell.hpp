@@ -12,7 +12,7 @@ namespace gasket::test {
 
 /// Runs shell commands in a folder of its own, with the `gasket` just built first on the path.
 class Shell : public testing::Test {
- protected:
+ public:
   struct Ending {
     int status;
     std::string out;

@@ -273,7 +273,8 @@ TEST(Async, MovesAVertexUpWhenAMessageRaisesItsPriority) {
     for (Index i = 0; i < model().size(); ++i) start.signals.emplace_back(model().ids[i], i);
     Word updates = 0;
     const Scripted raising = {[&](auto& vertex, auto& context) {
-      if ((vertex.value = ++updates) == 1) context.signal(model().ids[0], Word{1000});
+      vertex.value = ++updates;
+      if (updates == 1) context.signal(model().ids[0], Word{1000});
     }};
     const auto result =
         run(graph, raising, {.engine = Engine::async, .scheduler = Scheduler::priority}, start);

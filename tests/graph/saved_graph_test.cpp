@@ -31,7 +31,7 @@ std::vector<std::vector<std::string>> texts_of(const std::vector<Ids>& sides) {
 }
 
 class SavedGraphs : public testing::Test {
- protected:
+ public:
   /// Returns the file's bytes.
   std::string save(const Model& model, bool two_sides = false) const {
     const std::vector<Index> indices = shuffled(model.size(), 2);

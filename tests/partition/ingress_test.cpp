@@ -37,6 +37,7 @@ TEST_P(Ingress, NumbersWideIdsAndNamesAlikeOnAnyWorkers) {
     }
     const Model listed(model.listings, model.traits);
     Texts ids;
+    ids.reserve(listed.size());
     for (const std::uint64_t id : listed.ids) ids.push_back(spelled(id));
     GetParam().with(file(text), [&](const Graph& graph) {
       EXPECT_EQ(spellings(graph), ids);

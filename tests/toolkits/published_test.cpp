@@ -67,6 +67,7 @@ Reals published(const std::string& path) {
   };
   read_rows(path, add, {.header = false});
   Reals values;
+  values.reserve(by_id.size());
   for (const auto& [id, value] : by_id) values.push_back(value);
   return values;
 }
