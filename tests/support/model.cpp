@@ -15,6 +15,7 @@ struct Placed {
   std::pair<Index, Index> ends;
   double weight;
   bool turned;
+  std::size_t line;
 };
 
 ModelEdge merged(std::span<const Placed> repeats) {
@@ -47,15 +48,17 @@ std::vector<T> relaxed(std::vector<T> values, const std::vector<Arc>& arcs, cons
 Model::Model(std::vector<Listing> lines, EdgeTraits kind, std::vector<std::uint64_t> more_vertices)
     : traits(kind), listings(std::move(lines)), ids(std::move(more_vertices)) {
   for (const Listing& listing : listings) ids.insert(ids.end(), {listing.source, listing.target});
-  std::ranges::stable_sort(ids);
+  std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   std::vector<Placed> placed;
   for (const auto [source, target, weight] : listings) {
     const bool turned = !traits.directed && source > target;
-    placed.push_back(
-        {{index_of(turned ? target : source), index_of(turned ? source : target)}, weight, turned});
+    placed.push_back({{index_of(turned ? target : source), index_of(turned ? source : target)},
+                      weight,
+                      turned,
+                      placed.size()});
   }
-  std::ranges::stable_sort(placed, {}, &Placed::ends);
+  std::ranges::sort(placed, {}, [](const Placed& edge) { return std::pair(edge.ends, edge.line); });
   for (auto first = placed.begin(), last = first; first != placed.end(); first = last) {
     ++last;
     while (!traits.keep_repeats && last != placed.end() && last->ends == first->ends) ++last;
