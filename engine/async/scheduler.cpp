@@ -12,9 +12,9 @@
 namespace gasket::detail {
 namespace {
 
-class FifoQueue final : public WorkQueue {
+class alignas(64) FifoQueue final : public WorkQueue {
  public:
-  void push(std::span<const Scheduled> entries) override {
+  void push(std::span<Scheduled> entries) override {
     const std::scoped_lock lock(mutex_);
     for (const Scheduled& entry : entries) queue_.push_back(entry.vertex);
   }
@@ -37,7 +37,7 @@ class PriorityQueue final : public WorkQueue {
  public:
   explicit PriorityQueue(int threads) : heaps_(threads) {}
 
-  void push(std::span<const Scheduled> entries) override {
+  void push(std::span<Scheduled> entries) override {
     Heap& heap = heaps_[thread_index()];
     const std::scoped_lock lock(heap.mutex);
     for (const Scheduled& entry : entries) {
@@ -51,8 +51,9 @@ class PriorityQueue final : public WorkQueue {
   void pop(std::size_t most, std::vector<Index>& vertices) override {
     Heap* best = &heaps_[thread_index()];
     for (Heap& heap : heaps_) {
-      if (heap.top.load(std::memory_order_relaxed) > best->top.load(std::memory_order_relaxed))
+      if (heap.top.load(std::memory_order_relaxed) > best->top.load(std::memory_order_relaxed)) {
         best = &heap;
+      }
     }
     const std::scoped_lock lock(best->mutex);
     for (; most > 0 && !best->entries.empty(); --most) {
@@ -81,12 +82,12 @@ class PriorityQueue final : public WorkQueue {
 };
 
 /// Goes round the masters in their local order, which follows memory.
-class SweepQueue final : public WorkQueue {
+class alignas(64) SweepQueue final : public WorkQueue {
  public:
   explicit SweepQueue(Index master_count)
       : waiting_(slice_count(master_count, 64)), occupied_(slice_count(waiting_.size(), 64)) {}
 
-  void push(std::span<const Scheduled> entries) override {
+  void push(std::span<Scheduled> entries) override {
     const std::scoped_lock lock(mutex_);
     for (const Scheduled& entry : entries) {
       const Index word = entry.vertex / 64;
@@ -134,10 +135,48 @@ class SweepQueue final : public WorkQueue {
   std::size_t next_ = 0;
 };
 
+/// A queue for each thread, over stretches of masters that are dealt out in turn, so that threads
+/// seldom write the same cache lines. A thread whose queue is empty takes from the others.
+class QueuePerThread final : public WorkQueue {
+ public:
+  explicit QueuePerThread(std::vector<std::unique_ptr<WorkQueue>> queues)
+      : queues_(std::move(queues)) {}
+
+  void push(std::span<Scheduled> entries) override {
+    while (!entries.empty()) {
+      const Index thread = thread_of(entries[0]);
+      const std::span<Scheduled> rest = std::ranges::partition(
+          entries, [&](const Scheduled& entry) { return thread_of(entry) == thread; });
+      queues_[thread]->push(entries.first(entries.size() - rest.size()));
+      entries = rest;
+    }
+  }
+
+  void pop(std::size_t most, std::vector<Index>& vertices) override {
+    const std::size_t before = vertices.size();
+    for (std::size_t i = 0; i < queues_.size() && vertices.size() == before; ++i) {
+      queues_[(thread_index() + i) % queues_.size()]->pop(most, vertices);
+    }
+  }
+
+ private:
+  static constexpr Index stretch = 1 << 13;
+  Index thread_of(const Scheduled& entry) const {
+    return entry.vertex / stretch % static_cast<Index>(queues_.size());
+  }
+
+  std::vector<std::unique_ptr<WorkQueue>> queues_;
+};
+
 }  // namespace
 
 std::unique_ptr<WorkQueue> WorkQueue::make(Scheduler scheduler, Index master_count, int threads) {
   if (scheduler == Scheduler::priority) return std::make_unique<PriorityQueue>(threads);
+  if (threads > 1) {
+    std::vector<std::unique_ptr<WorkQueue>> queues(threads);
+    std::ranges::generate(queues, [&] { return make(scheduler, master_count, 1); });
+    return std::make_unique<QueuePerThread>(std::move(queues));
+  }
   if (scheduler == Scheduler::sweep) return std::make_unique<SweepQueue>(master_count);
   return std::make_unique<FifoQueue>();
 }

@@ -20,8 +20,8 @@ class WorkQueue {
   static std::unique_ptr<WorkQueue> make(Scheduler scheduler, Index master_count, int threads);
   virtual ~WorkQueue() = default;
 
-  /// Only the priority queue is ever given a vertex that it holds already.
-  virtual void push(std::span<const Scheduled> entries) = 0;
+  /// Only the priority queue is ever given a vertex that it holds already. May reorder `entries`.
+  virtual void push(std::span<Scheduled> entries) = 0;
   /// Appends up to `most` vertices.
   virtual void pop(std::size_t most, std::vector<Index>& vertices) = 0;
 };
