@@ -4,6 +4,7 @@
 #include <gasket/graph/ids.hpp>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace gasket {
@@ -23,6 +24,12 @@ struct EdgeBlock {
 
   void serialize(auto& archive) { archive(position, edges, weights); }
 };
+
+inline std::size_t count_edges(std::span<const EdgeBlock> blocks) {
+  std::size_t count = 0;
+  for (const EdgeBlock& block : blocks) count += block.edges.size();
+  return count;
+}
 
 /// One worker's share of the input. The ends of its edges are keys below `key_count`, and keys
 /// order as their ids do.

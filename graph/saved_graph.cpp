@@ -87,11 +87,17 @@ std::uint64_t checksum(const Header& header, const Sections& sections) {
   return XXH3_64bits(hashes.data(), bytes_of(hashes).size());
 }
 
+std::shared_ptr<boost::iostreams::mapped_file_source> mapped(const std::string& path) {
+  try {
+    return std::make_shared<boost::iostreams::mapped_file_source>(path);
+  } catch (const std::ios_base::failure& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
 class Loader {
  public:
-  explicit Loader(std::string path)
-      : path_(std::move(path)),
-        file_(std::make_shared<boost::iostreams::mapped_file_source>(path_)) {
+  explicit Loader(std::string path) : path_(std::move(path)), file_(mapped(path_)) {
     std::string_view rest(file_->data(), file_->size());
     require(rest.size() >= sizeof(Header), "it is cut short");
     std::memcpy(&header_, rest.data(), sizeof(Header));
@@ -120,8 +126,9 @@ class Loader {
   SavedGraph load() const {
     SavedGraph graph;
     graph.sides.push_back(load_ids(first_ids, first_letters, has(first_names)));
-    if (has(bipartite))
+    if (has(bipartite)) {
       graph.sides.push_back(load_ids(second_ids, second_letters, has(second_names)));
+    }
     std::size_t count = 0;
     for (const Ids& side : graph.sides) count += side.size();
     graph.indices = load_indices(count);
@@ -144,9 +151,10 @@ class Loader {
   bool has(Flag flag) const { return (header_.flags & flag) != 0; }
 
   void require(bool holds, const char* fault) const {
-    if (!holds)
+    if (!holds) {
       throw InputError(
           fmt::format("{}: the file is damaged: {}; convert the graph again", path_, fault));
+    }
   }
 
   template <class T>
@@ -165,8 +173,9 @@ class Loader {
               "a name is out of range");
       ids.add_name(sections_[letters_section].substr(begin, values[i] - begin));
     }
-    for (std::size_t i = 1; i < ids.size(); ++i)
+    for (std::size_t i = 1; i < ids.size(); ++i) {
       require(ids.before(i - 1, ids, i), "its ids are out of order");
+    }
     return ids;
   }
 
@@ -254,8 +263,9 @@ void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const In
                 const StoredEdges& stored) {
   std::vector<SavedTile> saved_tiles;
   for (Index strip = 0; strip < stored.strips.size(); ++strip) {
-    for (const Tile tile : stored.tiles.of_strip[strip])
+    for (const Tile tile : stored.tiles.of_strip[strip]) {
       saved_tiles.push_back({strip, tile.first_neighbour, tile.end});
+    }
   }
   Header header = {magic, format_version};
   const auto flag = [&](Flag bit, bool set) { header.flags |= set ? bit : 0; };
@@ -301,10 +311,11 @@ SavedGraph open_saved_graph(const InputOptions& input) {
   StoredEdges& stored = graph.edges;
   const bool two_sides = graph.sides.size() > 1;
   const auto refuse = [&](bool asked, const char* option) {
-    if (asked)
+    if (asked) {
       throw InputError(fmt::format(
           "{}: {} cannot apply to this saved graph; give it to `gasket convert` with the original",
           path, option));
+    }
   };
   refuse(!input.vertices.empty(), "--vertices");
   refuse(!input.columns.empty(), "--columns");

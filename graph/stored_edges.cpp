@@ -7,6 +7,7 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/base/radix_sort.hpp>
+#include <gasket/graph/vertex_order.hpp>
 
 #include <fmt/core.h>
 
@@ -179,9 +180,8 @@ void sort_strips(std::span<const GroupedBlock> blocks, const Strips& strips, boo
   });
 }
 
-std::size_t count_edges(std::span<const EdgeBlock> blocks) {
-  std::size_t count = 0;
-  for (const EdgeBlock& block : blocks) count += block.edges.size();
+std::size_t checked_count(std::span<const EdgeBlock> blocks) {
+  const std::size_t count = count_edges(blocks);
   if (count >= no_index) {
     throw InputError(
         fmt::format("one worker would hold {} edges, and its limit is {}; spread them "
@@ -199,8 +199,9 @@ void join_strips(std::span<SortedStrip> sorted, Array<PackedEdge> edges, Array<d
   for (SortedStrip& strip : sorted) {
     if (strip.size > 0 && strip.edges != &edges[size]) {
       std::memmove(&edges[size], strip.edges, strip.size * sizeof(PackedEdge));
-      if (!weights.empty())
+      if (!weights.empty()) {
         std::memmove(&weights[size], strip.weights, strip.size * sizeof(double));
+      }
     }
     for (Tile& tile : strip.tiles) {
       tile.begin += size;
@@ -223,7 +224,7 @@ void join_strips(std::span<SortedStrip> sorted, Array<PackedEdge> edges, Array<d
 
 StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> local_of_key,
                         Strips strips, EdgeTraits traits) {
-  const std::size_t listed = count_edges(blocks);
+  const std::size_t listed = checked_count(blocks);
   std::ranges::stable_sort(blocks, {}, &EdgeBlock::position);
   std::vector<GroupedBlock> grouped(blocks.size());
   {
@@ -250,6 +251,12 @@ StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> lo
   StoredEdges stored{.traits = traits, .strips = std::move(strips)};
   join_strips(sorted, std::move(edges), std::move(weights), stored);
   return stored;
+}
+
+StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> degrees,
+                        EdgeTraits traits) {
+  return store_edges(std::move(blocks), all_below(degrees.size()), Strips::for_degrees(degrees),
+                     traits);
 }
 
 EdgeBlock list_edges(const StoredEdges& stored, std::size_t strip, std::span<const Index> keys) {

@@ -36,6 +36,10 @@ struct StoredEdges {
 StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> local_of_key,
                         Strips strips, EdgeTraits traits);
 
+/// The same where keys serve as local numbers. `degrees` has an estimate for each.
+StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> degrees,
+                        EdgeTraits traits);
+
 /// The edges of a strip with their repeats, as an input would list them. `keys` names each vertex.
 EdgeBlock list_edges(const StoredEdges& stored, std::size_t strip, std::span<const Index> keys);
 

@@ -11,10 +11,8 @@ namespace gasket {
 
 Array<Index> count_ends(std::span<const EdgeBlock> blocks, Index key_count) {
   // Each thread counts into an array of its own, as long as those take less room than the edges.
-  std::size_t edge_count = 0;
-  for (const EdgeBlock& block : blocks) edge_count += block.edges.size();
   const auto copies =
-      std::clamp<std::size_t>(2 * edge_count / (key_count + 1UL), 1, thread_count());
+      std::clamp<std::size_t>(2 * count_edges(blocks) / (key_count + 1UL), 1, thread_count());
   std::vector<Array<Index>> counts(copies);
   parallel_tasks(copies, [&](std::size_t copy) {
     counts[copy].assign(key_count, 0);
@@ -60,6 +58,12 @@ void CacheOrder::append(std::span<const Index> keys, Array<Index>& ordered) cons
   std::exclusive_scan(next.begin(), next.end(), next.begin(), ordered.size());
   ordered.resize(ordered.size() + keys.size());
   for (const Index key : keys) ordered[next[class_of(key)]++] = key;
+}
+
+Array<Index> all_below(std::size_t count) {
+  Array<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 Array<Index> look_up(std::span<const Index> table, std::span<const Index> keys) {

@@ -26,6 +26,9 @@ class CacheOrder {
   bool has_locality_;
 };
 
+/// 0, 1, 2 and so on.
+Array<Index> all_below(std::size_t count);
+
 /// `table[keys[i]]` for each i.
 Array<Index> look_up(std::span<const Index> table, std::span<const Index> keys);
 

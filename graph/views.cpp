@@ -146,8 +146,9 @@ Numbered<Rows> rows_of(const Strips& strips, const Tiles& tiles, std::span<const
     sort_by_owner(tiles, strip, first[strip], ends,
                   [&](EdgeIndex place, Index, Index neighbour, EdgeIndex position) {
                     rows.neighbours[place] = neighbour;
-                    if (numbered)
+                    if (numbered) {
                       result.numbers[place] = numbers.empty() ? position : numbers[position];
+                    }
                   });
   });
   return result;

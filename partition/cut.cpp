@@ -26,6 +26,15 @@ void cut_by_hash(Cluster& cluster, std::vector<EdgeBlock>& blocks, std::uint64_t
   });
 }
 
+void merge_repeats(std::vector<EdgeBlock>& blocks, Index vertex_count, EdgeTraits traits) {
+  const Array<Index> degrees = count_ends(blocks, vertex_count);
+  const StoredEdges stored = store_edges(std::move(blocks), degrees, traits);
+  const Array<Index> keys = all_below(vertex_count);
+  blocks = std::vector<EdgeBlock>(stored.strips.size());
+  parallel_tasks(blocks.size(),
+                 [&](std::size_t strip) { blocks[strip] = list_edges(stored, strip, keys); });
+}
+
 void cut_with_metis(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count,
                     std::uint64_t seed) {
   Array<Index> degrees = count_ends(blocks, vertex_count);
@@ -48,8 +57,9 @@ void cut_with_metis(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vert
 
   Clustering clustering = cluster_vertices(cluster, blocks, degrees, owned, seed);
   std::vector<Rank> part_of_cluster;
-  if (cluster.rank() == 0)
+  if (cluster.rank() == 0) {
     part_of_cluster = split(std::move(clustering.graph), cluster.size(), seed);
+  }
   part_of_cluster = broadcast(cluster, std::move(part_of_cluster));
   move_each_edge(cluster, blocks,
                  [&](Edge edge) { return part_of_cluster[clustering.cluster_of[owner(edge)]]; });
@@ -58,13 +68,13 @@ void cut_with_metis(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vert
 
 }  // namespace
 
-void cut(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count,
+void cut(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count, EdgeTraits traits,
          Partitioner partitioner, std::uint64_t seed) {
-  if (partitioner == Partitioner::hash) {
-    cut_by_hash(cluster, blocks, seed);
-  } else {
-    cut_with_metis(cluster, blocks, vertex_count, seed);
-  }
+  cut_by_hash(cluster, blocks, seed);
+  if (partitioner == Partitioner::hash) return;
+  // Hashing has brought repeats together. Left in, they would skew the degrees and the balance.
+  merge_repeats(blocks, vertex_count, traits);
+  cut_with_metis(cluster, blocks, vertex_count, seed);
 }
 
 }  // namespace gasket

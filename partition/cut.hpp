@@ -1,7 +1,7 @@
 #pragma once
 
 #include <gasket/cluster/cluster.hpp>
-#include <gasket/graph/edge_list.hpp>
+#include <gasket/graph/stored_edges.hpp>
 
 #include <cstdint>
 #include <vector>
@@ -13,7 +13,7 @@ enum class Partitioner : std::uint8_t { metis, hash };
 /// Moves each edge, whose ends are indices, to the worker that will hold it. All edges between two
 /// vertices go to one worker. The same input and seed give the same cut on any number of threads.
 /// Collective.
-void cut(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count,
+void cut(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count, EdgeTraits traits,
          Partitioner partitioner, std::uint64_t seed);
 
 }  // namespace gasket

@@ -3,11 +3,11 @@
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/vertex_order.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace gasket {
 namespace {
@@ -114,8 +114,7 @@ Numbering number_ids(Cluster& cluster, std::vector<Ids> seen) {
   Numbering numbering;
   if (cluster.size() == 1) {
     numbering.directory = Directory(cluster, std::move(seen));
-    numbering.indices.resize(numbering.directory.vertex_count());
-    std::iota(numbering.indices.begin(), numbering.indices.end(), 0);
+    numbering.indices = all_below(numbering.directory.vertex_count());
     return numbering;
   }
   std::vector<Ids> ranges;

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace gasket {
 namespace {
@@ -36,8 +35,7 @@ NumberedEdges number(Cluster& cluster, EdgeList list) {
     }
     list.sides.emplace_back(Array<std::uint64_t>(edges.keys.begin(), edges.keys.end()));
   } else {
-    edges.keys.resize(list.key_count);
-    std::iota(edges.keys.begin(), edges.keys.end(), 0);
+    edges.keys = all_below(list.key_count);
   }
   edges.numbering = number_ids(cluster, std::move(list.sides));
   return edges;
@@ -60,13 +58,15 @@ Layout lay_out_alone(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) 
   return layout;
 }
 
-void cut_edges(Cluster& cluster, NumberedEdges& edges, const GraphOptions& options) {
+void cut_edges(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits,
+               const GraphOptions& options) {
   const Array<Index> indices = index_of_key(edges);
   parallel_tasks(edges.blocks.size(), [&](std::size_t block) {
-    for (Edge& edge : edges.blocks[block].edges)
+    for (Edge& edge : edges.blocks[block].edges) {
       edge = {indices[edge.source], indices[edge.target]};
+    }
   });
-  cut(cluster, edges.blocks, edges.numbering.directory.vertex_count(), options.partitioner,
+  cut(cluster, edges.blocks, edges.numbering.directory.vertex_count(), traits, options.partitioner,
       options.seed);
 }
 
@@ -90,7 +90,7 @@ Graph assemble(Cluster& cluster, NumberedEdges edges, EdgeTraits traits,
   if (cluster.size() > 1) {
     options.progress.start("cutting");
     const TimeSpent spent(report.partition_seconds);
-    cut_edges(cluster, edges, options);
+    cut_edges(cluster, edges, traits, options);
   }
   options.progress.start("building");
   const Stopwatch building;
@@ -103,8 +103,7 @@ Graph assemble(Cluster& cluster, NumberedEdges edges, EdgeTraits traits,
 Graph from_list(Cluster& cluster, EdgeList list, bool directed, bool weighted,
                 const GraphOptions& options, LoadReport report) {
   const Stopwatch numbering;
-  for (const EdgeBlock& block : list.blocks) report.listed_edges += block.edges.size();
-  report.listed_edges = all_reduce(cluster, report.listed_edges);
+  report.listed_edges = all_reduce(cluster, count_edges(list.blocks));
   NumberedEdges edges = number(cluster, std::move(list));
   report.load_seconds += numbering.seconds();
   return assemble(cluster, std::move(edges), {directed, weighted, options.keep_repeats}, options,

@@ -50,8 +50,9 @@ void connect(Cluster& cluster, Layout& layout, std::span<const Index> keys,
 
   replies = all_to_all(cluster, std::move(replies));
   std::vector<std::size_t> answered(cluster.size());
-  for (Replica& master : layout.masters)
+  for (Replica& master : layout.masters) {
     master.local = replies[master.rank][answered[master.rank]++];
+  }
 }
 
 }  // namespace

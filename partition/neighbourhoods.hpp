@@ -1,9 +1,7 @@
 #pragma once
 
-#include <gasket/cluster/collectives.hpp>
 #include <gasket/partition/layout.hpp>
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -20,14 +18,7 @@ class Neighbourhoods {
   /// Copies a value for each edge of the first layout to this layout's edges.
   template <class T>
   Array<T> carry(Cluster& cluster, std::span<const T> by_edge) const {
-    std::vector<Array<T>> parcels(cluster.size());
-    for (int rank = 0; rank < cluster.size(); ++rank) {
-      for (const EdgeIndex edge : sent_[rank]) parcels[rank].push_back(by_edge[edge]);
-    }
-    Array<T> arrived;
-    for (Array<T>& parcel : all_to_all(cluster, std::move(parcels))) {
-      std::ranges::move(parcel, std::back_inserter(arrived));
-    }
+    Array<T> arrived = send_picked(cluster, by_edge, sent_);
     Array<T> carried;
     carried.reserve(arrived.size());
     for (const double arrival : layout.shard.stored().weights) {

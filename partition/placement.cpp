@@ -61,8 +61,9 @@ void sum_over_workers(Cluster& cluster, std::span<Index> counts) {
     return counts.begin() + counts.size() * rank / cluster.size();
   };
   std::vector<Array<Index>> slices;
-  for (int rank = 0; rank < cluster.size(); ++rank)
+  for (int rank = 0; rank < cluster.size(); ++rank) {
     slices.emplace_back(start(rank), start(rank + 1));
+  }
   slices = all_to_all(cluster, std::move(slices));
   for (int rank = 1; rank < cluster.size(); ++rank) {
     std::ranges::transform(slices[0], slices[rank], slices[0].begin(), std::plus());

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <gasket/cluster/cluster.hpp>
+#include <gasket/cluster/collectives.hpp>
 #include <gasket/graph/edge_list.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -26,6 +27,22 @@ void move_each_edge(Cluster& cluster, std::vector<EdgeBlock>& blocks, const Rank
   move_edges(cluster, blocks, [&](std::size_t block, std::span<Rank> ranks) {
     for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = rank_of(blocks[block].edges[i]);
   });
+}
+
+/// Sends each worker the values at the positions in `picks[rank]`. Returns all that arrive here, in
+/// rank order.
+template <class T>
+Array<T> send_picked(Cluster& cluster, std::span<const T> values,
+                     std::span<const Array<Index>> picks) {
+  std::vector<Array<T>> parcels(cluster.size());
+  for (int rank = 0; rank < cluster.size(); ++rank) {
+    for (const Index position : picks[rank]) parcels[rank].push_back(values[position]);
+  }
+  Array<T> arrived;
+  for (Array<T>& parcel : all_to_all(cluster, std::move(parcels))) {
+    std::ranges::move(parcel, std::back_inserter(arrived));
+  }
+  return arrived;
 }
 
 /// Adds up an array over the workers, each of which sums one slice.

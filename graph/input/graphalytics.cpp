@@ -59,8 +59,9 @@ NamedFiles read_properties(const std::string& path, InputSet& set) {
     if (key.ends_with(".edge-properties.names")) set.columns = columns_for(value);
     if (key.ends_with(".directed")) {
       set.directed = lower_case(value) == "true";
-      if (!*set.directed && lower_case(value) != "false")
+      if (!*set.directed && lower_case(value) != "false") {
         throw InputError("expected true or false");
+      }
     }
   });
   return named;

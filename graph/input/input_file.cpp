@@ -79,8 +79,9 @@ std::optional<ForeignFormat> foreign_text(std::string_view start) {
   if (begins("<?xml", "<graphml", "<gexf")) {
     return ForeignFormat{"", holds("<graphml") ? "GraphML" : holds("<gexf") ? "GEXF" : "XML"};
   }
-  if (begins("<!doctypehtml", "<html"))
+  if (begins("<!doctypehtml", "<html")) {
     return ForeignFormat{"", "a web page", "fetch the raw file"};
+  }
   if (begins("graph[") || (begins("creator\"") && holds("graph["))) return ForeignFormat{"", "GML"};
   if (begins("digraph", "graph", "strict") && holds("{") && (holds("->") || holds("--"))) {
     return ForeignFormat{"", "Graphviz DOT"};

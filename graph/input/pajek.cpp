@@ -29,8 +29,9 @@ class Network {
       case Section::pairs:
         return read_pair(fields);
       case Section::lists:
-        for (const std::string_view field : fields.subspan(1))
+        for (const std::string_view field : fields.subspan(1)) {
           add(vertex(fields[0]), vertex(field));
+        }
         return;
       case Section::matrix:
         return read_matrix_row(fields);

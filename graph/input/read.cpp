@@ -164,8 +164,9 @@ class InputReader {
     if (!file.encoding().empty()) text += " (" + file.encoding() + ")";
     if (set_.edge_files.size() > 1) text += fmt::format(" in {} files", set_.edge_files.size());
     text += plan.details;
-    if (files_.size() > set_.edge_files.size())
+    if (files_.size() > set_.edge_files.size()) {
       text += ", vertices from " + files_.back().file.name();
+    }
     if (std::ranges::count(layout.id_kinds, IdKind::names) > 0) text += ", ids are names";
     return text;
   }

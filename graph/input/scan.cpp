@@ -133,8 +133,9 @@ class Scanner {
   /// Shares out the bodies of the plain files as if they were one. Returns this share's bytes.
   std::uint64_t add_ranges() {
     std::uint64_t total = 0;
-    for (const PlannedFile& source : files_)
+    for (const PlannedFile& source : files_) {
       total += has_ranges(source) ? body_size(source.file) : 0;
+    }
     const std::uint64_t begin = total * share_.index / share_.count;
     const std::uint64_t end = total * (share_.index + 1) / share_.count;
     // Each range ends in a block that is not full, so there are only enough to balance the threads.

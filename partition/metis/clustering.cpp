@@ -21,11 +21,12 @@ namespace {
 
 constexpr int passes = 3;
 constexpr std::uint64_t clusters_per_part = 64;
-constexpr std::size_t most_neighbours_asked = 64;
+constexpr std::uint64_t neighbours_sampled = 64;
 constexpr std::uint64_t link_budget = 1 << 21;
 constexpr std::size_t grain = 512;
 
-/// The neighbours, in the simple undirected graph, of the vertices from `begin` to `end`.
+/// The neighbours, in the simple undirected graph, of the vertices from `begin` to `end`. A hub has
+/// only a sample of them: it will be replicated wherever it goes, and hubs hold most of the edges.
 struct Range {
   Index begin;
   Index end;
@@ -34,31 +35,35 @@ struct Range {
 
 Range collect_range(Cluster& cluster, std::span<const EdgeBlock> blocks,
                     std::span<const Index> degrees) {
-  const std::uint64_t total = std::reduce(degrees.begin(), degrees.end(), std::uint64_t{1});
+  const auto kept = [&](std::size_t vertex) {
+    return std::min<std::uint64_t>(degrees[vertex], neighbours_sampled);
+  };
+  std::uint64_t total = 1;
+  for (std::size_t vertex = 0; vertex < degrees.size(); ++vertex) total += kept(vertex);
   Array<Rank> rank_of(degrees.size());
   Array<Index> degrees_here(degrees.size());
-  for (std::uint64_t vertex = 0, before = 0; vertex < degrees.size(); before += degrees[vertex++]) {
+  for (std::uint64_t vertex = 0, before = 0; vertex < degrees.size(); before += kept(vertex++)) {
     rank_of[vertex] = static_cast<Rank>(before * cluster.size() / total);
-    degrees_here[vertex] = rank_of[vertex] == cluster.rank() ? degrees[vertex] : 0;
+    degrees_here[vertex] = rank_of[vertex] == cluster.rank() ? kept(vertex) : 0;
   }
-  std::vector<EdgeBlock> both_ways(blocks.size());
+  std::vector<EdgeBlock> sample(blocks.size());
+  PerThread<Array<Edge>> scratch;
   parallel_tasks(blocks.size(), [&](std::size_t i) {
-    Array<Edge>& edges = both_ways[i].edges;
-    edges.resize(2 * blocks[i].edges.size());
+    const std::span<Edge> edges = first_of(scratch.mine(), 2 * blocks[i].edges.size());
     std::size_t count = 0;
     for (const auto [source, target] : blocks[i].edges) {
       if (source == target) continue;
-      edges[count++] = {source, target};
-      edges[count++] = {target, source};
+      const std::uint64_t draw = mix(std::uint64_t{source} << 32 | target) >> 32;
+      for (const Edge edge : {Edge{source, target}, Edge{target, source}}) {
+        edges[count] = edge;
+        count += draw * degrees[edge.target] < neighbours_sampled << 32 ? 1 : 0;
+      }
     }
-    edges.resize(count);
+    sample[i].edges.assign(edges.begin(), edges.begin() + count);
   });
-  move_each_edge(cluster, both_ways, [&](Edge edge) { return rank_of[edge.target]; });
+  move_each_edge(cluster, sample, [&](Edge edge) { return rank_of[edge.target]; });
 
-  Array<Index> identity(degrees.size());
-  std::iota(identity.begin(), identity.end(), 0);
-  const StoredEdges stored =
-      store_edges(std::move(both_ways), identity, Strips::for_degrees(degrees_here), {});
+  const StoredEdges stored = store_edges(std::move(sample), degrees_here, {});
   const auto mine = std::ranges::equal_range(rank_of, cluster.rank());
   return {static_cast<Index>(mine.begin() - rank_of.begin()),
           static_cast<Index>(mine.end() - rank_of.begin()),
@@ -80,11 +85,10 @@ struct Tie {
 class TieCounter {
  public:
   /// Cutting an edge between small vertices costs a replica; a hub has its replicas already.
-  void add(std::span<const Member> members, Index vertex, std::span<const Index> neighbours,
-           std::size_t stride = 1) {
+  void add(std::span<const Member> members, Index vertex, std::span<const Index> neighbours) {
     const Index degree = members[vertex].degree;
-    for (std::size_t i = 0; i < neighbours.size(); i += stride) {
-      const Member other = members[neighbours[i]];
+    for (const Index neighbour : neighbours) {
+      const Member other = members[neighbour];
       ties_.push_back({other.label, 1 + (256 / std::max(degree, other.degree))});
     }
   }
@@ -197,9 +201,7 @@ class Clusterer {
   }
 
   Index best_label(Index vertex, TieCounter& counter) const {
-    const std::span<const Index> neighbours = range_.neighbours[vertex];
-    counter.add(members_, vertex, neighbours,
-                slice_count(neighbours.size(), most_neighbours_asked));
+    counter.add(members_, vertex, range_.neighbours[vertex]);
     const Index own = members_[vertex].label;
     Tie best = {own, 0};
     for (const Tie tie : counter.take(label_bits())) {

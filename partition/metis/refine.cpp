@@ -6,9 +6,11 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/radix_sort.hpp>
 #include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/tiles.hpp>
 #include <gasket/graph/vertex_order.hpp>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -28,18 +30,31 @@ struct Taker {
 struct Incidence {
   Index vertex;
   Index neighbour;
-  Rank* destination;
+  Index block;
+  EdgeIndex position;
 };
+
+constexpr Edge given_away = {no_index, no_index};
+
+void close_gaps(EdgeBlock& block) {
+  std::size_t count = std::ranges::find(block.edges, given_away) - block.edges.begin();
+  for (std::size_t i = count; i < block.edges.size(); ++i) {
+    if (block.edges[i] == given_away) continue;
+    if (!block.weights.empty()) block.weights[count] = block.weights[i];
+    block.edges[count++] = block.edges[i];
+  }
+  block.edges.resize(count);
+  block.weights.resize(std::min(count, block.weights.size()));
+}
 
 class Giver {
  public:
-  Giver(Rank rank, std::vector<Taker> takers, const Presence& presence)
-      : rank_(rank), takers_(std::move(takers)), presence_(&presence) {}
+  Giver(std::span<EdgeBlock> blocks, std::vector<Taker> takers, const Presence& presence)
+      : blocks_(blocks), takers_(std::move(takers)), presence_(&presence) {}
 
-  /// Changes the destinations of the edges that should leave.
-  void plan(std::span<const EdgeBlock> blocks, std::span<const Index> degrees,
-            std::span<Array<Rank>> destinations) {
-    Array<Incidence> found = edges_of_small_replicas(blocks, degrees, destinations);
+  /// Moves the edges that should leave to their workers' `gifts`.
+  void give(std::span<const Index> degrees, std::span<EdgeBlock> gifts) {
+    Array<Incidence> found = edges_of_small_replicas(degrees);
     Array<Incidence> spare(found.size());
     const int vertex_bits = static_cast<int>(std::bit_width(degrees.size()));
     // The smallest first, as they free a replica for the least room.
@@ -49,27 +64,28 @@ class Giver {
         });
     while (!rest.empty()) {
       const Index count = degrees[rest[0].vertex];
-      give_all_or_none(rest.first(count));
+      give_all_or_none(rest.first(count), gifts);
       rest = rest.subspan(count);
     }
+    parallel_tasks(blocks_.size(), [&](std::size_t block) { close_gaps(blocks_[block]); });
   }
 
  private:
-  Array<Incidence> edges_of_small_replicas(std::span<const EdgeBlock> blocks,
-                                           std::span<const Index> degrees,
-                                           std::span<Array<Rank>> destinations) const {
+  Edge& edge_at(const Incidence& edge) const { return blocks_[edge.block].edges[edge.position]; }
+
+  Array<Incidence> edges_of_small_replicas(std::span<const Index> degrees) const {
     std::vector<bool> may_leave(degrees.size());
     for (Index vertex = 0; vertex < degrees.size(); ++vertex) {
       may_leave[vertex] = degrees[vertex] > 0 && degrees[vertex] <= few_edges &&
                           taker_for(vertex, vertex, degrees[vertex]) != nullptr;
     }
-    std::vector<std::vector<Incidence>> by_block(blocks.size());
-    parallel_tasks(blocks.size(), [&](std::size_t block) {
-      Rank* destination = destinations[block].data();
-      for (const auto [source, target] : blocks[block].edges) {
-        if (may_leave[source]) by_block[block].push_back({source, target, destination});
-        if (may_leave[target]) by_block[block].push_back({target, source, destination});
-        ++destination;
+    std::vector<std::vector<Incidence>> by_block(blocks_.size());
+    parallel_tasks(blocks_.size(), [&](Index block) {
+      EdgeIndex position = 0;
+      for (const auto [source, target] : blocks_[block].edges) {
+        if (may_leave[source]) by_block[block].push_back({source, target, block, position});
+        if (may_leave[target]) by_block[block].push_back({target, source, block, position});
+        ++position;
       }
     });
     Array<Incidence> all;
@@ -86,25 +102,44 @@ class Giver {
   }
 
   // Takers are chosen before any room is used up, so that repeats of an edge stay together.
-  void give_all_or_none(std::span<const Incidence> edges) {
-    chosen_.clear();
-    for (const Incidence& edge : edges) {
-      if (*edge.destination != rank_) continue;
-      const Taker* taker = taker_for(edge.vertex, edge.neighbour, edges.size());
-      if (taker == nullptr) return;
-      chosen_.emplace_back(edge.destination, taker - takers_.data());
+  void give_all_or_none(std::span<const Incidence> edges, std::span<EdgeBlock> gifts) {
+    std::array<const Taker*, few_edges> chosen{};
+    // Trading this replica for one of a neighbour gains nothing yet, but opens up later moves.
+    Index traded_for = no_index;
+    for (std::size_t i = 0; i < edges.size(); ++i) {
+      if (edge_at(edges[i]) == given_away) continue;
+      const Index vertex = edges[i].vertex;
+      const Index neighbour = edges[i].neighbour;
+      chosen[i] = taker_for(vertex, neighbour, edges.size());
+      if (chosen[i] != nullptr) continue;
+      if (traded_for != no_index && traded_for != neighbour) return;
+      traded_for = neighbour;
+      chosen[i] = taker_for(vertex, vertex, edges.size());
+      if (chosen[i] == nullptr) return;
     }
-    for (const auto& [destination, taker] : chosen_) {
-      *destination = takers_[taker].rank;
-      --takers_[taker].room;
+    for (std::size_t i = 0; i < edges.size(); ++i) {
+      if (edge_at(edges[i]) == given_away) continue;
+      EdgeBlock& gift = gifts[chosen[i]->rank];
+      gift.edges.push_back(std::exchange(edge_at(edges[i]), given_away));
+      const Array<double>& weights = blocks_[edges[i].block].weights;
+      if (!weights.empty()) gift.weights.push_back(weights[edges[i].position]);
+      --takers_[chosen[i] - takers_.data()].room;
     }
   }
 
-  Rank rank_;
+  std::span<EdgeBlock> blocks_;
   std::vector<Taker> takers_;
   const Presence* presence_;
-  std::vector<std::pair<Rank*, std::size_t>> chosen_;
 };
+
+void add_to_degrees(std::span<const EdgeBlock> blocks, int change, std::span<Index> degrees) {
+  for (const EdgeBlock& block : blocks) {
+    for (const Edge edge : block.edges) {
+      degrees[edge.source] += change;
+      degrees[edge.target] += change;
+    }
+  }
+}
 
 /// Each pair of rounds splits the workers by one bit of their ranks, so any two meet in time.
 bool gives(int rank, int round, int rank_bits) {
@@ -116,8 +151,9 @@ std::vector<Taker> takers_in(int round, int rank_bits, std::span<const std::size
   const auto limit = static_cast<std::size_t>(most_imbalance * total) / loads.size();
   std::vector<Taker> takers;
   for (Rank rank = 0; rank < loads.size(); ++rank) {
-    if (!gives(rank, round, rank_bits))
+    if (!gives(rank, round, rank_bits)) {
       takers.push_back({rank, limit - std::min(limit, loads[rank])});
+    }
   }
   for (Taker& taker : takers) taker.room /= loads.size() - takers.size();
   std::ranges::stable_sort(takers, std::greater(), &Taker::room);
@@ -128,24 +164,21 @@ std::vector<Taker> takers_in(int round, int rank_bits, std::span<const std::size
 
 void refine(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count) {
   const int rank_bits = static_cast<int>(std::bit_width(cluster.size() - 1U));
-  const int rounds = 2 * (rank_bits + 2);
-  const auto rank = static_cast<Rank>(cluster.rank());
+  const int rounds = 4 * rank_bits + 2;
+  Array<Index> degrees = count_ends(blocks, vertex_count);
   for (int round = 0; round < rounds; ++round) {
-    const Array<Index> degrees = count_ends(blocks, vertex_count);
     const Presence presence(cluster, degrees);
-    std::vector<Array<Rank>> destinations;
-    std::size_t load = 0;
-    for (const EdgeBlock& block : blocks) {
-      destinations.emplace_back(block.edges.size(), rank);
-      load += block.edges.size();
+    const std::vector<std::size_t> loads = all_gather(cluster, count_edges(blocks));
+    std::vector<EdgeBlock> gifts(cluster.size());
+    if (gives(cluster.rank(), round, rank_bits)) {
+      Giver(blocks, takers_in(round, rank_bits, loads), presence).give(degrees, gifts);
     }
-    const std::vector<std::size_t> loads = all_gather(cluster, load);
-    if (gives(rank, round, rank_bits)) {
-      Giver(rank, takers_in(round, rank_bits, loads), presence).plan(blocks, degrees, destinations);
+    add_to_degrees(gifts, -1, degrees);
+    gifts = all_to_all(cluster, std::move(gifts));
+    add_to_degrees(gifts, 1, degrees);
+    for (EdgeBlock& gift : gifts) {
+      if (!gift.edges.empty()) blocks.push_back(std::move(gift));
     }
-    move_edges(cluster, blocks, [&](std::size_t block, std::span<Rank> ranks) {
-      std::ranges::copy(destinations[block], ranks.begin());
-    });
   }
 }
 

@@ -4,8 +4,9 @@
 
 namespace gasket {
 
-/// Removes replicas from a cut and adds none: a vertex with few edges on a worker hands them all to
-/// workers that hold both their ends already. No worker grows past 3% over the mean. Collective.
+/// Lowers the number of replicas: a vertex with few edges on a worker hands them all to its other
+/// workers, if that adds at most one replica for the one that goes. No worker grows past 3% over
+/// the mean. Collective.
 void refine(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count);
 
 }  // namespace gasket

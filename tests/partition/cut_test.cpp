@@ -149,8 +149,7 @@ TEST(Metis, BeatsHashAndKeepsTheBalance) {
     const Cut skewed = cut_of(Shape::kronecker, {workers});
     const Cut hashed = cut_of(Shape::kronecker, {workers, 1, Partitioner::hash});
     EXPECT_LT(skewed.replication_factor, 0.85 * hashed.replication_factor);
-    // Edges are weighed before their repeats merge, and a small Kronecker graph has many.
-    EXPECT_LE(skewed.edge_balance, 1.2);
+    EXPECT_LE(skewed.edge_balance, 1.03);
     EXPECT_LE(hashed.edge_balance, 1.05);
   }
 }
