@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 
 import pagerank
-from programs import Gap, Gasket, Graph, networkit_load, plain_copy
+from programs import DEFAULT_GASKET, Gap, Gasket, Graph, networkit_load, plain_copy
 from table import Column, print_ratios
-from timing import BenchmarkError, Figures, Side, best_of
+from timing import Figures, Side, best_of, exit_on_failure
 
 ALGORITHMS = {"pagerank": pagerank}
 SMALL_EDGES = 100_000
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--directed", nargs="+", action="extend", default=[], type=Path, metavar="FILE")
     add("--undirected", nargs="+", action="extend", default=[], type=Path, metavar="FILE")
     add("--gap", type=Path, metavar="FOLDER", help="the programs of the GAP benchmark suite")
-    add("--gasket", type=Path, default=Path(__file__).resolve().parents[1] / "build/bin/gasket")
+    add("--gasket", type=Path, default=DEFAULT_GASKET)
     add("--algorithm", choices=ALGORITHMS, default="pagerank")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores")
     add("--repeats", type=int, default=3, help="runs of each side (default: 3)")
@@ -109,8 +109,5 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        with tempfile.TemporaryDirectory(prefix="gasket-bench-") as scratch:
-            compare(parse_arguments(), Path(scratch))
-    except (BenchmarkError, OSError) as error:
-        sys.exit(f"compare.py: {error}")
+    with exit_on_failure(), tempfile.TemporaryDirectory(prefix="gasket-bench-") as scratch:
+        compare(parse_arguments(), Path(scratch))

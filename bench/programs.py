@@ -10,6 +10,8 @@ from pathlib import Path
 
 from timing import BenchmarkError, Figures, execute
 
+DEFAULT_GASKET = Path(__file__).resolve().parents[1] / "build/bin/gasket"
+
 
 @dataclass(frozen=True)
 class Graph:

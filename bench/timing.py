@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,14 @@ Side = Callable[[], Figures]
 
 class BenchmarkError(Exception):
     """A program failed, or gave a wrong answer."""
+
+
+@contextmanager
+def exit_on_failure() -> Iterator[None]:
+    try:
+        yield
+    except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"{Path(sys.argv[0]).name}: {error}")
 
 
 @dataclass(frozen=True)
