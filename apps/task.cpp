@@ -29,6 +29,16 @@ std::string size_of(const Graph& graph) {
                      counted(graph.edge_count(), "edge", "edges"));
 }
 
+std::string closing_line(const TaskStats& stats) {
+  const RunStats& run = stats.run;
+  const std::string steps = run.engine == Engine::async
+                                ? ""
+                                : " in " + counted(run.supersteps, "superstep", "supersteps");
+  return fmt::format("{}: {}{}; {:.3f} s to compute, {:.3f} s in all", name_of(run.engine),
+                     counted(run.updates, "update", "updates"), steps, stats.compute_seconds,
+                     stats.total_seconds);
+}
+
 std::uint64_t peak_memory_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -74,8 +84,9 @@ Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start)
   if (cluster.rank() != 0) return;
   refuse_to_replace_input(settings.output.path, settings);
   refuse_to_replace_input(settings.stats, settings);
-  if (same_place(settings.stats, settings.output.path))
+  if (same_place(settings.stats, settings.output.path)) {
     throw InputError("-o and --stats name the same file");
+  }
   output_.emplace(settings.output.path);
   if (!settings.stats.empty()) stats_file_.emplace(settings.stats);
 }
@@ -119,28 +130,43 @@ void Task::describe(const Graph& graph) {
   note(line);
 }
 
+/// Returns the file on rank 0, and null elsewhere.
+OutputFile* Task::start_writing() {
+  settings.run.progress.start("writing");
+  if (settings.output.path.empty() || settings.output.path == "-") console_.end_progress();
+  return output_ ? &*output_ : nullptr;
+}
+
 void Task::write_values(const std::string& name, Values values) {
   const Graph& of = graph();
   const TimeSpent spent(write_seconds_);
-  settings.run.progress.start("writing");
   OutputOptions options = settings.output;
-  const bool to_terminal =
-      (options.path.empty() || options.path == "-") && isatty(STDOUT_FILENO) != 0;
-  if (to_terminal) console_.end_progress();
-  const bool abridged = broadcast(*cluster_, to_terminal && options.path.empty() && !options.top);
+  const bool to_terminal = options.path.empty() && isatty(STDOUT_FILENO) != 0;
+  const bool abridged = broadcast(*cluster_, to_terminal && !options.top);
   if (abridged) options.top = rows_for_a_terminal;
   const std::uint64_t guarded =
-      write_results(of, name, std::move(values), options, titles_, output_ ? &*output_ : nullptr);
+      write_results(of, name, std::move(values), options, titles_, start_writing());
   if (guarded > 0) note(guarded_note(guarded));
   if (abridged) note("(the top ten at most; -o FILE saves every vertex, and --top K shows more)");
 }
 
+void Task::write_edge_values(const std::string& name, Values values) {
+  const Graph& of = graph();
+  const TimeSpent spent(write_seconds_);
+  const std::uint64_t guarded =
+      write_edge_results(of, name, std::move(values), settings.output, start_writing());
+  if (guarded > 0) note(guarded_note(guarded));
+}
+
 void Task::write_file(const std::function<void(OutputFile&)>& write) {
   if (!output_) return;
-  settings.run.progress.start("writing");
-  if (settings.output.path.empty()) console_.end_progress();
   const TimeSpent spent(write_seconds_);
-  write(*output_);
+  write(*start_writing());
+}
+
+OutputFile& Task::add_file(const std::string& path) {
+  refuse_to_replace_input(path, settings);
+  return further_files_.emplace_back(path);
 }
 
 TaskStats Task::collect_stats() {
@@ -164,17 +190,12 @@ void Task::finish() {
   if (!output_) return;
   TaskStats stats = collect_stats();
   stats.peak_memory_bytes = memory;
+  if (record_.updates > 0) note(closing_line(stats));
   // All that can fill the disk comes before an older result is replaced.
   if (stats_file_) stats_file_->write(stats_file_->encode(to_json(stats)));
   output_->commit();
+  for (OutputFile& file : further_files_) file.commit();
   if (stats_file_) stats_file_->commit();
-  if (record_.updates == 0) return;
-  const std::string steps = record_.engine == Engine::async
-                                ? ""
-                                : " in " + counted(record_.supersteps, "superstep", "supersteps");
-  note(fmt::format("{}: {}{}; {:.3f} s to compute, {:.3f} s in all", name_of(record_.engine),
-                   counted(record_.updates, "update", "updates"), steps, stats.compute_seconds,
-                   stats.total_seconds));
 }
 
 }  // namespace gasket

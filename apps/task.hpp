@@ -6,6 +6,7 @@
 #include <gasket/apps/stats.hpp>
 #include <gasket/base/stopwatch.hpp>
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -32,11 +33,20 @@ class Task {
   /// Writes the result as the flags ask. `name` heads its column in a CSV file.
   template <class T>
   void write(const std::string& name, const VertexData<T>& values) {
-    write_values(name, to_values(values));
+    write_values(name, to_values(values.local));
+  }
+
+  /// Writes a row of source, target and value for each edge, in the order of their ids.
+  template <class T>
+  void write(const std::string& name, const EdgeData<T>& values) {
+    write_edge_values(name, to_values(values.local));
   }
 
   /// For a result of any other shape: calls `write(file)` on rank 0.
   void write_file(const std::function<void(OutputFile&)>& write);
+
+  /// A further file, for rank 0 to write. It appears together with the result.
+  OutputFile& add_file(const std::string& path);
 
   /// A line of the summary, on standard error.
   void note(std::string_view line) { console_.note(line); }
@@ -56,7 +66,9 @@ class Task {
  private:
   void load();
   void describe(const Graph& graph);
+  OutputFile* start_writing();
   void write_values(const std::string& name, Values values);
+  void write_edge_values(const std::string& name, Values values);
   TaskStats collect_stats();
 
   Cluster* cluster_;
@@ -66,6 +78,7 @@ class Task {
   Console console_;
   std::optional<OutputFile> output_;  // on rank 0
   std::optional<OutputFile> stats_file_;
+  std::deque<OutputFile> further_files_;
   std::optional<Graph> graph_;
   Titles titles_;
   RunStats record_;

@@ -96,11 +96,13 @@ void detail::read_edge_rows(const Graph& graph, const std::string& path, RowOpti
     Index source = locals.find(fields[0], 0);
     Index target = locals.find(fields[1], graph.bipartite() ? 1 : 0);
     if (source == no_index || target == no_index) return false;
-    if (!graph.directed() && layout.indices[source] > layout.indices[target])
+    if (!graph.directed() && layout.indices[source] > layout.indices[target]) {
       std::swap(source, target);
+    }
     const auto repeats = std::ranges::equal_range(rows[target], source);
-    for (const Index& found : repeats)
+    for (const Index& found : repeats) {
       visit(numbers[&found - rows.neighbours.data()], fields.subspan(2));
+    }
     return !repeats.empty();
   });
 }

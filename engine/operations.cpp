@@ -8,8 +8,9 @@ namespace {
 
 template <class Operation>
 VertexSet combined(VertexSet a, const VertexSet& b, Operation operation) {
-  if (a.local.size() != b.local.size())
+  if (a.local.size() != b.local.size()) {
     throw std::invalid_argument("the sets are of different graphs");
+  }
   std::ranges::transform(a.local, b.local, a.local.begin(), operation);
   return a;
 }

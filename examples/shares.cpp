@@ -5,10 +5,6 @@
 
 #include <gasket/gasket.hpp>
 
-#include <algorithm>
-#include <sstream>
-#include <vector>
-
 struct Shares {
   using Value = double;  // the weight of all out-edges
   using EdgeValue = double;
@@ -26,39 +22,10 @@ struct Shares {
   void scatter(double self, auto& edge) const { edge.value() = edge.weight() / self; }
 };
 
-struct Row {
-  gasket::Index source;
-  gasket::Index target;
-  double share;
-
-  auto operator<=>(const Row&) const = default;
-};
-
-/// Every worker gets all rows, so this suits a graph whose edges fit on one.
-void write_edges(gasket::Task& task, const gasket::EdgeData<double>& shares) {
-  const gasket::Graph& graph = task.graph();
-  std::vector<Row> rows =
-      gasket::reduce_edges<gasket::Collect<Row>>(graph, [&](const gasket::LocalEdge& edge) {
-        return Row{edge.source.index(), edge.target.index(), shares[edge]};
-      });
-  std::ranges::sort(rows);
-  std::vector<gasket::Index> ends;
-  for (const Row& row : rows) ends.insert(ends.end(), {row.source, row.target});
-  const gasket::Ids ids = graph.directory().spellings_of(task.cluster(), ends);
-
-  task.write_file([&](gasket::OutputFile& file) {
-    std::ostringstream text;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      text << ids.name(2 * i) << '\t' << ids.name(2 * i + 1) << '\t' << rows[i].share << '\n';
-    }
-    file.write(file.encode(text.str()));
-  });
-}
-
 void job(gasket::Task& task) {
   task.settings.input.weights = gasket::WeightUse::non_negative;
   if (!task.graph().directed()) throw gasket::InputError("shares need a directed graph");
-  write_edges(task, gasket::run(task.graph(), Shares{}, task.options()).edges);
+  task.write("share", gasket::run(task.graph(), Shares{}, task.options()).edges);
 }
 
 int main(int argc, char** argv) {

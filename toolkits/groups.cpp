@@ -13,8 +13,9 @@ std::vector<Group> merged(std::vector<Group> groups) {
   std::vector<Group> distinct;
   for (const Group group :
        radix_sort<Group>(groups, spare, 32, [](Group of) { return of.label.index; })) {
-    if (distinct.empty() || distinct.back().label != group.label)
+    if (distinct.empty() || distinct.back().label != group.label) {
       distinct.push_back({group.label, 0});
+    }
     distinct.back().size += group.size;
   }
   return distinct;

@@ -58,9 +58,8 @@ struct PageRank : Walk {
   std::uint64_t quiet_steps = 0;
 
   double initial(const Vertex& /*vertex*/) const { return first_rank; }
-  // A sink's ghost counts for nothing, and a branch here would often be mispredicted.
   double publish(const auto& vertex) const {
-    return vertex.value / (this->out_weight(vertex) + std::numeric_limits<double>::min());
+    return this->out_weight(vertex) == 0 ? 0 : vertex.value / this->out_weight(vertex);
   }
 
   void apply(auto& vertex, double sum, auto& context) const {
@@ -96,8 +95,9 @@ struct OutWeight {
     return edge.weight();
   }
   void apply(auto& vertex, double sum, auto& /*context*/) const {
-    if (sum != 0 && !std::isnormal(sum))
+    if (sum != 0 && !std::isnormal(sum)) {
       throw InputError("the weights are too large or too small; rescale them");
+    }
     vertex.value = sum;
   }
 };
@@ -120,7 +120,7 @@ RunOptions with_limit(RunOptions run_options, const PageRankOptions& options, do
   }
   const double rounds_needed = std::max(0.0, std::log(tolerance / 2) / std::log(options.damping));
   const auto enough =
-      static_cast<std::uint64_t>(2 * rounds_needed + 10) * (run_options.staleness + 1);
+      static_cast<std::uint64_t>(2 * rounds_needed + 10) * (run_options.staleness + 1UL);
   if (options.iterations || run_options.max_supersteps == 0) {
     run_options.max_supersteps = options.iterations.value_or(enough);
   }
@@ -152,8 +152,9 @@ VertexData<double> rank(const Graph& graph, const Walk& walk, const PageRankOpti
 }  // namespace
 
 void check(const PageRankOptions& options) {
-  if (!(options.damping >= 0 && options.damping < 1))
+  if (!(options.damping >= 0 && options.damping < 1)) {
     throw InputError("--damping must be at least 0 and below 1");
+  }
   if (!(options.tolerance >= 1e-14)) throw InputError("--tolerance must be at least 1e-14");
 }
 

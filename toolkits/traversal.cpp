@@ -52,8 +52,9 @@ struct Wcc : KeepLeast<Index> {
   // Every vertex makes itself an offer before any offer is taken up, so the least spreads first.
   double priority(Index offer) const { return offer == no_index ? 1 : KeepLeast::priority(offer); }
   void apply(auto& vertex, auto& context) const {
-    if (std::min(vertex.value, context.message()) > vertex.index())
+    if (std::min(vertex.value, context.message()) > vertex.index()) {
       return context.signal_self(vertex.index());
+    }
     KeepLeast::apply(vertex, context);
   }
   void scatter(Index self, Index neighbour, auto& edge) const {

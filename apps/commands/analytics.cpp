@@ -45,11 +45,13 @@ Command pagerank() {
     check(*options);
     const Graph& graph =
         graph_for(task, options->weighted ? WeightUse::non_negative : WeightUse::none);
-    if (options->weighted && !graph.weighted())
+    if (options->weighted && !graph.weighted()) {
       task.note("the input has no weights, so each edge weighs 1");
+    }
     task.write("rank", gasket::pagerank(graph, *options, task.options()));
-    if (!options->iterations && !task.record().converged)
+    if (!options->iterations && !task.record().converged) {
       task.note("rounding kept the ranks from reaching the tolerance");
+    }
   };
   return {"pagerank",
           "Rank vertices by how often a random walk visits them",

@@ -59,14 +59,18 @@ void write_converted(Task& task, const Graph& graph, GraphFormat format) {
   task.write_file([&](OutputFile& file) {
     const EdgeOutput output = write_graph(graph, format, file);
     for (const std::string& line : output.notes) task.note(line);
-    if (output.companion.empty()) return;
+    if (output.companion_suffix.empty()) return;
+    const std::string companion_path = path + output.companion_suffix;
+    if (output.companion.empty()) {
+      if (std::filesystem::exists(companion_path))
+        task.note(companion_path + " is older, and does not belong to this graph");
+      return;
+    }
     if (path.empty() || path == "-" || std::filesystem::is_other(path)) {
       return task.note("a file named with -o would get a second one with " + output.companion_use);
     }
-    OutputFile companion(path + output.companion_suffix);
-    companion.write(output.companion);
-    companion.commit();
-    task.note(fmt::format("{}{} has {}", path, output.companion_suffix, output.companion_use));
+    task.add_file(companion_path).write(output.companion);
+    task.note(fmt::format("{} has {}", companion_path, output.companion_use));
   });
 }
 

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 #include <ranges>
 
 namespace gasket {
@@ -75,8 +74,9 @@ class GraphWriter {
   }
 
   EdgeOutput metis() {
-    if (graph_.directed())
+    if (graph_.directed()) {
       throw InputError("a METIS file holds an undirected graph; add --undirected");
+    }
     arrange(Listing::both_ways);
     const std::span<const double> weights = listed_.weights(Merge::sum);
     if (!std::ranges::all_of(weights,
@@ -136,12 +136,9 @@ class GraphWriter {
       }
     });
     degrees_ = count_ends(blocks, graph_.vertex_count());
-    Array<Index> identity(graph_.vertex_count());
-    std::iota(identity.begin(), identity.end(), 0);
     const EdgeTraits traits = {.weighted = graph_.weighted(),
                                .keep_repeats = listing != Listing::both_ways};
-    listed_ =
-        Shard(store_edges(std::move(blocks), identity, Strips::for_degrees(degrees_), traits));
+    listed_ = Shard(store_edges(std::move(blocks), degrees_, traits));
     if (graph_.weighted()) numbers_ = listed_.row_numbers(Edges::in);
     rows_ = &listed_.rows(Edges::in);
   }
@@ -159,8 +156,9 @@ class GraphWriter {
     write_pieces(file_, listed_.strips().size(), [&](std::size_t strip) {
       RowWriter rows(format);
       for (Index vertex = listed_.strips().begin(strip); vertex < listed_.strips().end(strip);
-           ++vertex)
+           ++vertex) {
         add_row(rows, vertex);
+      }
       guarded_count += rows.guarded_count();
       return rows.take();
     });
@@ -179,6 +177,7 @@ class GraphWriter {
   }
 
   void keep_isolated_vertices() {
+    output_.companion_suffix = ".vertices";
     const auto count = std::ranges::count(degrees_, 0);
     if (count == 0) return;
     if (graph_.bipartite()) {  // a list of vertices could not say which side
@@ -192,7 +191,6 @@ class GraphWriter {
       add_id(rows, index);
       rows.end_row();
     }
-    output_.companion_suffix = ".vertices";
     output_.companion = "id\n" + rows.take();
     output_.companion_use =
         fmt::format("{} without edges, for --vertices", counted(count, "vertex", "vertices"));
@@ -200,6 +198,7 @@ class GraphWriter {
 
   /// These formats number vertices from 1.
   void keep_ids(Index first_column) {
+    output_.companion_suffix = ".ids";
     const auto number_of = [&](Index index) {
       return index + 1 - (index < first_column ? 0 : first_column);
     };
@@ -216,7 +215,6 @@ class GraphWriter {
       if (first_column > 0) rows.plain(index < first_column ? "source" : "target");
       rows.end_row();
     }
-    output_.companion_suffix = ".ids";
     output_.companion = rows.take();
     output_.companion_use = "the original id of each vertex, for --titles";
   }

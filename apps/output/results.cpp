@@ -1,6 +1,8 @@
 #include <gasket/apps/output/results.hpp>
 
+#include <gasket/apps/output/edge_order.hpp>
 #include <gasket/apps/output/rows.hpp>
+#include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/graph/rows.hpp>
@@ -62,13 +64,10 @@ class ResultWriter {
 
   std::uint64_t guarded_count() { return all_reduce(cluster_, guarded_count_.load()); }
 
-  void write_header(const std::string& id_name, const std::string& value_name) {
+  void write_header(const std::vector<std::string>& names) {
     if (file_ == nullptr || format_ != OutputFormat::csv) return;
     RowWriter row(format_);
-    row.field(id_name);
-    if (!options_.titles.empty()) row.plain("title");
-    row.field(value_name);
-    if (graph_.bipartite()) row.plain("side");
+    for (const std::string& name : names) row.field(name);
     row.end_row();
     file_->write(file_->encode(row.take()));
   }
@@ -84,6 +83,21 @@ class ResultWriter {
         add_row(row, ids, i, side, [&] { add_value(row, i); });
       });
     }
+  }
+
+  /// Edges go to the workers that hold their sources' ids.
+  template <class T>
+  void write_edges(Array<T> values) {
+    const EdgeOrder order(graph_);
+    const Array<T> sorted = order.carry(std::move(values));
+    const Ids ends = graph_.directory().spellings_of(cluster_, order.ends());
+    const auto add_value = value_adder(sorted);
+    write_in_turn(sorted.size(), [&](RowWriter& row, std::size_t i) {
+      row.id(ends, 2 * i);
+      row.id(ends, 2 * i + 1);
+      add_value(row, i);
+      row.end_row();
+    });
   }
 
   template <class T>
@@ -142,8 +156,9 @@ class ResultWriter {
   auto value_adder(const Array<Label>& labels) {
     Array<Index> indices(labels.size());
     std::ranges::transform(labels, indices.begin(), [&](Label label) {
-      if (label.index >= graph_.vertex_count())
+      if (label.index >= graph_.vertex_count()) {
         throw std::out_of_range("a Label stands for no vertex");
+      }
       return label.index;
     });
     return [spellings = graph_.directory().spellings_of(cluster_, indices)](
@@ -180,8 +195,9 @@ class ResultWriter {
     const auto make = [&](std::size_t piece) {
       RowWriter rows(format_);
       for (std::size_t i = piece * rows_per_piece;
-           i < std::min(count, (piece + 1) * rows_per_piece); ++i)
+           i < std::min(count, (piece + 1) * rows_per_piece); ++i) {
         add(rows, i);
+      }
       guarded_count_ += rows.guarded_count();
       return rows.take();
     };
@@ -228,13 +244,29 @@ std::uint64_t write_results(const Graph& graph, const std::string& value_name, V
                             const OutputOptions& options, const Titles& titles, OutputFile* file) {
   ResultWriter writer(graph, options, titles, file);
   const bool lists_groups = options.top && std::holds_alternative<Array<Label>>(values);
-  lists_groups ? writer.write_header(value_name, "size") : writer.write_header("id", value_name);
+  std::vector<std::string> header = {lists_groups ? value_name : "id"};
+  if (!options.titles.empty()) header.emplace_back("title");
+  header.push_back(lists_groups ? "size" : value_name);
+  if (graph.bipartite()) header.emplace_back("side");
+  writer.write_header(header);
   std::visit(
       [&](auto& typed) {
         options.top ? writer.write_top(std::move(typed), *options.top)
                     : writer.write_all(std::move(typed));
       },
       values);
+  return writer.guarded_count();
+}
+
+std::uint64_t write_edge_results(const Graph& graph, const std::string& value_name, Values values,
+                                 const OutputOptions& options, OutputFile* file) {
+  if (options.top || !options.titles.empty()) {
+    throw InputError("the result is a value for each edge, so --top and --titles do not apply");
+  }
+  const Titles none;
+  ResultWriter writer(graph, options, none, file);
+  writer.write_header({"source", "target", value_name});
+  std::visit([&](auto& typed) { writer.write_edges(std::move(typed)); }, values);
   return writer.guarded_count();
 }
 

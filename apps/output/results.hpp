@@ -20,4 +20,8 @@ Titles read_titles(const Graph& graph, const std::string& path);
 std::uint64_t write_results(const Graph& graph, const std::string& value_name, Values values,
                             const OutputOptions& options, const Titles& titles, OutputFile* file);
 
+/// The same for a value on each edge. Edges have no top rows and no titles.
+std::uint64_t write_edge_results(const Graph& graph, const std::string& value_name, Values values,
+                                 const OutputOptions& options, OutputFile* file);
+
 }  // namespace gasket

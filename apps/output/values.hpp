@@ -9,19 +9,19 @@
 
 namespace gasket {
 
-/// A value for each of this worker's masters, of a kind that can be written.
+/// A value for each of this worker's masters or edges, of a kind that can be written.
 using Values = std::variant<Array<double>, Array<float>, Array<std::int64_t>, Array<std::uint64_t>,
                             Array<std::optional<Index>>, Array<Label>, Array<std::string>>;
 
 template <class T>
-Values to_values(const VertexData<T>& data) {
+Values to_values(const Column<T>& data) {
   if constexpr (std::integral<T>) {
     using Wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-    return Array<Wide>(data.local.begin(), data.local.end());
+    return Array<Wide>(data.begin(), data.end());
   } else {
     static_assert(std::constructible_from<Values, Array<T>>,
                   "numbers, strings and Labels can be written; make one with gasket::map_vertices");
-    return Array<T>(data.local.begin(), data.local.end());
+    return Array<T>(data.begin(), data.end());
   }
 }
 

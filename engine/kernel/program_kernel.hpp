@@ -34,7 +34,9 @@ class ProgramKernel final : public Kernel {
         mailboxes_(layout_->local_count()) {
     if constexpr (TakesNeighbourhood<P> && Declares<P, EdgeValueIn>) {
       if (neighbourhoods_ != nullptr) {
-        carried_edge_values_ = neighbourhoods_->carry<EdgeValue>(graph.cluster(), edges.local);
+        auto carried = neighbourhoods_->carry<EdgeValue>(graph.cluster(), edges.local);
+        carried_edge_values_ = Column<EdgeValue>(carried.size());
+        std::move(carried.begin(), carried.end(), carried_edge_values_.begin());
         edge_values_ = carried_edge_values_.data();
       }
     }
@@ -390,7 +392,7 @@ class ProgramKernel final : public Kernel {
   P* program_;
   Value* values_;
   EdgeValue* edge_values_;
-  Array<EdgeValue> carried_edge_values_;
+  Column<EdgeValue> carried_edge_values_;
   Column<Ghost> ghosts_;
   Column<Ghost> next_ghosts_;
   Column<Sum> sums_;

@@ -201,6 +201,19 @@ TEST_F(Shell, WrongUsageGivesStatusTwoAndSaysWhy) {
   }
 }
 
+TEST_F(Shell, ATerminalGetsTheTopTenAndAHint) {
+  output("gasket generate grid --scale 6 -o g.txt");
+  const std::string shown = output("script -qec 'gasket pagerank g.txt --workers 2' /dev/null");
+  EXPECT_EQ(std::ranges::count(shown, '\t'), 10);
+  EXPECT_TRUE(holds(shown, "-o FILE"));
+}
+
+TEST_F(Shell, OnlyAJobThatUsesWeightsStopsAtAColumnOfTimes) {
+  folder.write("log.txt", "1 2 1289241911\n2 3 1289241941\n");
+  EXPECT_TRUE(holds(output("gasket info log.txt"), "weights         no"));
+  expect_failure("gasket sssp log.txt --source 1", 2, "Unix times");
+}
+
 TEST_F(Shell, GenerateFollowsItsSeedInAnyFormat) {
   const std::string make = "gasket generate kronecker --scale 8 ";
   EXPECT_EQ(output(make + "--threads 1"), output(make + "--threads 3"));
