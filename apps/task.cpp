@@ -103,7 +103,12 @@ void Task::load() {
     graph_ = subgraph(*graph_, indices_in(*graph_, kept), settings.graph);
     note("kept " + size_of(*graph_));
   };
-  if (!settings.keep_vertices.empty()) keep(read_vertex_set(*graph_, settings.keep_vertices));
+  if (!settings.keep_vertices.empty()) {
+    const VertexSet listed = read_vertex_set(*graph_, settings.keep_vertices);
+    if (count(*graph_, listed) == 0)
+      throw InputError(settings.keep_vertices + ": none of its ids is in the graph");
+    keep(listed);
+  }
   if (settings.largest_component) keep(largest_component(*graph_));
   if (cluster_->size() > 1) {
     note(

@@ -1,7 +1,5 @@
 #include <gasket/base/array.hpp>
 
-#include <gasket/base/random.hpp>
-
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -12,7 +10,6 @@ namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t least_mapped = huge_page / 2;
-constexpr std::size_t most_stagger = std::size_t{64} << 10;
 constexpr std::align_val_t cache_line{64};
 
 constexpr std::size_t round_up(std::size_t bytes) {
@@ -24,7 +21,7 @@ constexpr std::size_t round_up(std::size_t bytes) {
 void* allocate_pages(std::size_t bytes) {
   if (bytes < least_mapped) return ::operator new(bytes, cache_line);
   // The kernel gives huge pages only to aligned ranges, so map one page more and trim both ends.
-  const std::size_t length = round_up(bytes + most_stagger);
+  const std::size_t length = round_up(bytes);
   void* mapped =
       mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -34,16 +31,14 @@ void* allocate_pages(std::size_t bytes) {
   if (lead > 0) munmap(mapped, lead);
   munmap(start + length, huge_page - lead);
   madvise(start, length, MADV_HUGEPAGE);
-  // Arrays that are walked side by side would otherwise compete for the same cache sets.
-  return start + (mix(address + lead) % most_stagger & ~std::size_t{63});
+  return start;
 }
 
 void free_pages(void* memory, std::size_t bytes) noexcept {
   if (bytes < least_mapped) {
     ::operator delete(memory, cache_line);
   } else {
-    const std::size_t stagger = reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-    munmap(static_cast<char*>(memory) - stagger, round_up(bytes + most_stagger));
+    munmap(memory, round_up(bytes));
   }
 }
 

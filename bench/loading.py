@@ -14,7 +14,7 @@ from timing import BenchmarkError, Figures, best_of, execute, exit_on_failure
 
 # Each respells both ids of a line, one to one.
 SPELLINGS = {
-    "sparse 64-bit ids": r'NR > 1 { printf "1%012d%06d\t1%012d%06d\n", $1, $1 % 997, $2, $2 % 997 }',
+    "19-digit ids": r'NR > 1 { printf "1%012d%06d\t1%012d%06d\n", $1, $1 % 997, $2, $2 % 997 }',
     "names": r'NR > 1 { print "user_" $1 "\tuser_" $2 }',
 }
 

@@ -21,7 +21,7 @@ Step step_after(std::span<const Report> reports, std::vector<Bytes>& totals) {
 
 void send_first_ghosts(Kernel& kernel) {
   Cluster& cluster = kernel.graph().cluster();
-  const Route route(kernel.layout(), cluster.size(), kernel.ghost_directions());
+  const Route route(kernel.layout(), cluster.size(), kernel.needs().ghost_directions());
   std::vector<Bytes> parcels(cluster.size());
   for_each_peer(cluster, [&](int peer) {
     Writer writer;

@@ -18,7 +18,7 @@ std::optional<double> parse_real(std::string_view text);
 using RowVisitor = std::function<void(std::span<const std::string_view> fields)>;
 
 struct RowOptions {
-  /// If unset, the first row is a header when it starts with a name for ids (`id`, `movieId`,
+  /// If unset, the first row is a header when it has a name for ids (`id`, `movieId`,
   /// `node`, `source`...) or is text above numbers.
   std::optional<bool> header;
   std::size_t least_fields = 1;  ///< a row with fewer is an error
@@ -28,7 +28,8 @@ struct RowOptions {
 };
 
 /// Visits, in order and on the calling thread, each row of a file, a folder of part files or "-",
-/// apart from titles, comments, the header and empty rows. What `visit` throws becomes an
+/// apart from titles, comments, the header and empty rows. The column that the header names
+/// for ids is moved to the front. What `visit` throws becomes an
 /// InputError with the file and the line.
 void read_rows(const std::string& path, const RowVisitor& visit, const RowOptions& options = {});
 

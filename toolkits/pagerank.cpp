@@ -52,6 +52,7 @@ struct PageRank : Walk {
   static constexpr auto scatter_edges = Edges::out;
   static constexpr auto scheduler = Scheduler::sweep;
   static constexpr bool tolerates_stale_reads = true;
+  static constexpr bool step_signals_all = true;
 
   double damping, tolerance, first_rank, total_restart_weight, in_sinks;
   double restarting = 1 - damping + damping * in_sinks;

@@ -8,6 +8,8 @@
 #include <gasket/graph/rows.hpp>
 #include <gasket/toolkits/groups.hpp>
 
+#include <strings.h>
+
 #include <algorithm>
 #include <atomic>
 #include <numeric>
@@ -232,11 +234,21 @@ class ResultWriter {
 Titles read_titles(const Graph& graph, const std::string& path) {
   const bool numbers = graph.directory().sides().back().ids.kind() == IdKind::numbers;
   Titles titles;
+  std::size_t column = 1;
+  const auto choose_column = [&](std::span<const std::string_view> header) {
+    for (const char* usual : {"name", "label", "title"}) {
+      for (std::size_t i = 1; i < header.size(); ++i) {
+        if (strcasecmp(std::string(header[i]).c_str(), usual) == 0) column = i;
+      }
+    }
+  };
   const auto add = [&](std::span<const std::string_view> fields) {
     const auto number = numbers ? parse_id(fields[0]) : std::nullopt;
-    titles[number ? std::to_string(*number) : std::string(fields[0])] = fields[1];
+    titles[number ? std::to_string(*number) : std::string(fields[0])] =
+        column < fields.size() ? fields[column] : "";
   };
-  if (graph.cluster().rank() == 0) read_rows(path, add, {.least_fields = 2});
+  if (graph.cluster().rank() == 0)
+    read_rows(path, add, {.least_fields = 2, .on_header = choose_column});
   return broadcast(graph.cluster(), std::move(titles));
 }
 

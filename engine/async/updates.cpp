@@ -25,7 +25,7 @@ Updates::Updates(Run& run, Mail& mail)
       layout_(kernel_.layout()),
       mail_(mail),
       rank_(static_cast<Rank>(run.cluster.rank())),
-      ghost_directions_(kernel_.ghost_directions()),
+      ghost_directions_(kernel_.needs().ghost_directions()),
       turns_(layout_.master_count) {
   Scheduler scheduler = run.options.scheduler.value_or(Scheduler::fifo);
   if (scheduler == Scheduler::priority && !kernel_.needs().priorities) scheduler = Scheduler::fifo;

@@ -155,13 +155,15 @@ constexpr Needs needs_of() {
               .edge_values = Declares<P, EdgeValueIn>,
               .writes_edges = WritesEdges<P>,
               .lock_free = LockFree<P>,
-              .global_step = HasStep<P>,
-              .monitor = HasMonitor<P>};
-  if constexpr (Gathers<P>) needs.gather = P::gather_edges;
-  if constexpr (TakesNeighbourhood<P>) needs.neighbourhood = P::neighbourhood;
-  if constexpr (Scatters<P>) needs.scatter = P::scatter_edges;
-  if constexpr (ReadsWeights<P>) needs.weights = P::weights;
-  return needs;
+              .step_signals_all = requires {requires P::step_signals_all;
+}
+, .monitor = HasMonitor<P>
+};  // namespace gasket::detail
+if constexpr (Gathers<P>) needs.gather = P::gather_edges;
+if constexpr (TakesNeighbourhood<P>) needs.neighbourhood = P::neighbourhood;
+if constexpr (Scatters<P>) needs.scatter = P::scatter_edges;
+if constexpr (ReadsWeights<P>) needs.weights = P::weights;
+return needs;
 }
 
 }  // namespace gasket::detail

@@ -37,13 +37,6 @@ Kernel::Kernel(const Graph& graph, Needs declared, std::uint64_t seed)
   }
 }
 
-Edges Kernel::ghost_directions() const {
-  // A scatter runs on every mirror with such edges, and is told to along with the ghost.
-  return opposite(needs_.gather | needs_.neighbourhood) | needs_.scatter |
-         (needs_.gather_reads_self ? needs_.gather : Edges::none) |
-         (needs_.scatter_reads_neighbour ? opposite(needs_.scatter) : Edges::none);
-}
-
 std::vector<Walk<Rows>> Kernel::rows_in(Edges directions) const {
   std::vector<Walk<Rows>> walks;
   for (const Edges direction : both_directions) {

@@ -25,11 +25,18 @@ struct Needs {
   bool edge_values = false;
   bool writes_edges = false;
   bool lock_free = false;
-  bool global_step = false;
+  bool step_signals_all = false;
   bool monitor = false;
   std::optional<Merge> weights;
 
   bool scatter_only_signals() const { return !messages && !writes_edges; }
+
+  /// A replica's ghost is read only if it has edges in these directions. A scatter counts as a
+  /// read, as mirrors are told to scatter along with the ghost.
+  constexpr Edges ghost_directions() const {
+    return opposite(gather | neighbourhood) | scatter | (gather_reads_self ? gather : Edges::none) |
+           (scatter_reads_neighbour ? opposite(scatter) : Edges::none);
+  }
 };
 
 /// One direction of a view of the edges, for a kernel to walk.
@@ -62,8 +69,6 @@ class Kernel {
   const Layout& layout() const { return *layout_; }
   /// With edges as the directions that are stored.
   const Needs& needs() const { return needs_; }
-  /// A mirror needs its ghost if it has edges in these directions.
-  Edges ghost_directions() const;
 
   // Views are built on demand, outside parallel loops.
   void prepare_dense_gather();

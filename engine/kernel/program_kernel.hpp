@@ -252,6 +252,14 @@ class ProgramKernel final : public Kernel {
 
   VertexWith<Value> vertex_at(Index master) const { return {{table_, master}, values_[master]}; }
 
+  /// Whether any edge reads the ghost. Most pages of a web crawl are sinks, and need none.
+  static bool is_read(const Vertex& vertex) {
+    constexpr Edges directions = needs_of<P>().ghost_directions();
+    if constexpr (directions == Edges::out) return vertex.out_degree() > 0;
+    if constexpr (directions == Edges::in) return vertex.in_degree() > 0;
+    return directions == Edges::all;
+  }
+
   static Ghost ghost_of(const P& program, const VertexWith<Value>& vertex) {
     if constexpr (HasPublish<P>) {
       return program.publish(VertexWith<const Value>{vertex, vertex.value});
@@ -350,7 +358,7 @@ class ProgramKernel final : public Kernel {
     for (std::size_t i = begin; i < end; ++i) {
       const VertexWith<Value> vertex = {{table.vertices, i}, values[i]};
       const std::uint8_t result = apply_one(program, table, vertex, sums, i - begin, context);
-      next_ghosts[i] = ghost_of(program, vertex);
+      if (is_read(vertex)) next_ghosts[i] = ghost_of(program, vertex);
       outcomes[i] = result;
     }
     typed_lanes_[lane].totals += context.totals_;

@@ -50,7 +50,7 @@ Phases::Phases(Run& run)
       layout_(kernel_.layout()),
       strips_(layout_.shard.strips()),
       sums_route_(layout_, run.cluster.size(), kernel_.needs().gather),
-      ghost_route_(layout_, run.cluster.size(), kernel_.ghost_directions()),
+      ghost_route_(layout_, run.cluster.size(), kernel_.needs().ghost_directions()),
       first_merged_strip_(strips_.holding(sums_route_.first_master)),
       first_mirror_strip_(strips_.holding(layout_.master_count)),
       outgoing_(run.cluster.size()) {
@@ -217,7 +217,7 @@ Report Phases::apply() {
 
 void Phases::write_changed_ghosts() {
   std::vector<Pairing> pairings(outgoing_.size());
-  const Edges directions = kernel_.ghost_directions();
+  const Edges directions = kernel_.needs().ghost_directions();
   for (const Index master : active_) {
     if (kernel_.outcome[master] == 0) continue;
     for (const Replica& mirror : layout_.mirrors_of(master)) {
@@ -302,11 +302,15 @@ void Phases::scatter() {
       });
     }
   }
+  scatterers_unlisted_ = false;
   skip_scatter();
 }
 
 void Phases::skip_scatter() {
-  if (std::exchange(scatterers_unlisted_, false)) std::ranges::fill(kernel_.outcome, 0);
+  // The masters' flags are about to be set anew, by the threads in whose caches they are.
+  if (std::exchange(scatterers_unlisted_, false)) {
+    std::fill(kernel_.outcome.begin() + layout_.master_count, kernel_.outcome.end(), 0);
+  }
   for (const Index vertex : scatterers_) kernel_.outcome[vertex] = 0;
   scatterers_.clear();
 }

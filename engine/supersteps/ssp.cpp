@@ -42,8 +42,9 @@ class SspEngine {
         const std::optional<Step> step = global_step();
         if (!step) break;
         all = step->signals_all();
-      } else if (clock_ > 1 && !waits_in_full_swing()) {
-        all = false;
+      } else if (clock_ > 1) {
+        // The first step has yet to be heard, and a sparse superstep over all is ten times as dear.
+        all = run_.kernel.needs().step_signals_all;
       }
       scatter(all);
       send_sums(all);
@@ -55,14 +56,6 @@ class SspEngine {
 
  private:
   Clock oldest_allowed() const { return clock_ - staleness_ - 1; }
-
-  /// The first global step comes s clocks late. A program that leaves it to the step to signal all
-  /// would spend those on sparse supersteps over all vertices, each as dear as ten dense ones.
-  bool waits_in_full_swing() const {
-    const Needs& needs = run_.kernel.needs();
-    return needs.global_step && needs.gather != Edges::none && needs.scatter_only_signals();
-  }
-
   Peer& self() { return peers_[cluster_.rank()]; }
 
   std::optional<Message> next(int peer, Channel channel, bool needed) {

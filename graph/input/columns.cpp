@@ -39,7 +39,8 @@ constexpr UsualNames usual_names[] = {
 
 constexpr std::string_view weight_names =
     "weight weights edgeweight rating w wt cost distance dist length value score count plays";
-constexpr std::string_view id_names = "id node nodes vertex vertices name key user item";
+constexpr std::string_view id_names =
+    "id node nodes vertex vertices name key user item movie product";
 
 /// `FromNodeId`, `from_id` and `from` are all `from`.
 std::string stem(std::string_view name) {
@@ -91,12 +92,21 @@ std::string listed(const Names& names) {
 
 bool names_edge_columns(const Names& names) { return usual_columns(names, false).has_value(); }
 
-bool starts_with_id_column(const Names& names) {
-  if (names.empty()) return false;
-  const std::string& first = names[0];
-  return find_any({stem(first)}, id_names) || first.ends_with("Id") || first.ends_with("_id") ||
-         names_edge_columns(names);
+std::optional<std::size_t> id_column(const Names& header) {
+  if (header.empty()) return std::nullopt;
+  if (names_edge_columns(header)) return 0;
+  if (const auto plain = find_column(header, "id")) return plain;
+  const std::string& first = header[0];
+  if (find_any({stem(first)}, id_names) || first.ends_with("Id") || first.ends_with("_id"))
+    return 0;
+  // Further right, free text is likely, so only a usual name that also ends in "id" counts.
+  for (std::size_t i = 1; i < header.size(); ++i) {
+    if (plain_name(header[i]).ends_with("id") && find_any({stem(header[i])}, id_names)) return i;
+  }
+  return std::nullopt;
 }
+
+bool has_id_column(const Names& names) { return id_column(names).has_value(); }
 
 std::optional<std::size_t> find_column(const Names& header, std::string_view plain) {
   for (std::size_t i = 0; i < header.size(); ++i) {

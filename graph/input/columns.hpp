@@ -18,8 +18,11 @@ struct EdgeColumns {
 /// Whether `names` has a source and a target that no row of data is likely to spell.
 bool names_edge_columns(const Names& names);
 
+/// The column of a side table that holds the ids, if its header says.
+std::optional<std::size_t> id_column(const Names& header);
+
 /// Whether `names` is the likely header of a side table.
-bool starts_with_id_column(const Names& names);
+bool has_id_column(const Names& names);
 
 /// The columns that a header stands for. Throws InputError, which lists them, if that is not clear.
 EdgeColumns columns_of(const Names& header);

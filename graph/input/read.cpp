@@ -14,12 +14,13 @@ namespace gasket {
 namespace input {
 namespace {
 
-/// Ids in the first column, or in the one headed `id`. Only `counted` rows go into the tally.
+/// Ids in the first column, or in the one that the header names. Only `counted` rows go into the
+/// tally.
 Plan plan_vertex_list(InputFile& file, bool split_at_spaces, bool counted) {
   file.refuse_foreign_text();
-  const Table table = sniff_table(file, {std::nullopt, split_at_spaces, starts_with_id_column});
+  const Table table = sniff_table(file, {std::nullopt, split_at_spaces, has_id_column});
   Plan plan{.body_line = table.body_line};
-  plan.parse = [splitter = RowSplitter(table), column = find_column(table.header, "id").value_or(0),
+  plan.parse = [splitter = RowSplitter(table), column = id_column(table.header).value_or(0),
                 counted](std::string_view line, RowSink& sink) mutable {
     const Fields fields = splitter.split(line);
     if (fields.empty()) return;

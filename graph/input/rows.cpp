@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace gasket {
 
 void read_rows(const std::string& path, const RowVisitor& visit, const RowOptions& options) {
@@ -13,11 +15,15 @@ void read_rows(const std::string& path, const RowVisitor& visit, const RowOption
   for (const std::string& part : list_files({path})) {
     InputFile file(part);
     file.refuse_foreign_text();
-    const Table table =
-        sniff_table(file, {options.header, options.split_at_spaces, starts_with_id_column});
-    if (options.on_header && !table.header.empty()) {
-      options.on_header(std::vector<std::string_view>(table.header.begin(), table.header.end()));
-    }
+    const Table table = sniff_table(file, {options.header, options.split_at_spaces, has_id_column});
+    std::vector<std::string_view> row;
+    const auto id_first = [&, id = id_column(table.header).value_or(0)](const auto& fields) {
+      row.assign(fields.begin(), fields.end());
+      row.resize(std::max(row.size(), id + 1));
+      std::rotate(row.begin(), row.begin() + id, row.begin() + id + 1);
+      return Fields(row);
+    };
+    if (options.on_header && !table.header.empty()) options.on_header(id_first(table.header));
     RowSplitter splitter(table);
     file.start_body_at(table.body_line);
     file.visit_body([&](std::string_view line) {
@@ -28,7 +34,7 @@ void read_rows(const std::string& path, const RowVisitor& visit, const RowOption
                                      options.least_fields, name_of(table.separator), fields.size(),
                                      quote(line)));
       }
-      visit(fields);
+      visit(id_first(fields));
     });
   }
 }

@@ -124,7 +124,14 @@ std::pair<int, std::size_t> score(InputFile& file, Separator separator, const Ta
     return row.fields.size() > 1 && row.fields[0].find(" {'") != std::string::npos;
   });
   const Width width = usual_width(rows, 2);
-  if (width.rows == 0) return {0, 0};
+  if (width.rows == 0) {
+    // One column, perhaps with a separator after each field.
+    FieldSplitter splitter(separator);
+    const auto is_split = [&](const SampleRow& row) {
+      return splitter.try_split(*file.line(row.line)).size() > 1;
+    };
+    return {0, std::ranges::all_of(rows, is_split) ? rows.size() : 0};
+  }
   // Spaces and `::` are often inside names.
   const bool weak = separator == Separator::blanks || separator == Separator::colons;
   const auto numeric = static_cast<std::size_t>(std::ranges::count_if(rows, starts_with_numbers));

@@ -214,6 +214,18 @@ TEST_F(Shell, OnlyAJobThatUsesWeightsStopsAtAColumnOfTimes) {
   expect_failure("gasket sssp log.txt --source 1", 2, "Unix times");
 }
 
+TEST_F(Shell, SideTablesAreReadByTheirHeaders) {
+  folder.write("g.txt", "1 2\n2 3\n");
+  folder.write("films.csv", "genres,Title,movieId\nDrama,Heat,2\n");
+  EXPECT_EQ(output("gasket bfs g.txt --source 1 --titles films.csv"),
+            "1\t\t0\n2\tHeat\t1\n3\t\t2\n");
+  folder.write("kept.csv", "id,\n1,\n2,\n");
+  EXPECT_EQ(output("gasket bfs g.txt --source 1 --keep-vertices kept.csv"), "1\t0\n2\t1\n");
+  folder.write("strangers.txt", "7\n");
+  expect_failure("gasket wcc g.txt --keep-vertices strangers.txt", 2,
+                 "strangers.txt: none of its ids");
+}
+
 TEST_F(Shell, GenerateFollowsItsSeedInAnyFormat) {
   const std::string make = "gasket generate kronecker --scale 8 ";
   EXPECT_EQ(output(make + "--threads 1"), output(make + "--threads 3"));

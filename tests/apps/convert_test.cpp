@@ -144,5 +144,13 @@ TEST_F(Convert, ASavedGraphTakesTheOptionsOfItsSource) {
   }
 }
 
+// A file of each released version stays in tests/apps/saved, and is never made anew.
+TEST_F(Convert, OpensTheFilesOfEveryVersion) {
+  const std::string expected =
+      output("gasket convert '" GASKET_SOURCE_DIR "/datasets/flights.csv'");
+  EXPECT_EQ(output("gasket convert '" GASKET_SOURCE_DIR "/tests/apps/saved/flights-v1.gsk'"),
+            expected);
+}
+
 }  // namespace
 }  // namespace gasket::test
