@@ -63,7 +63,8 @@ class Dealer {
   std::optional<std::size_t> next(int thread) {
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       Run& run = runs_[(thread + i) % runs_.size()];
-      if (run.left > 0 && --run.left >= 0) return i == 0 ? run.front++ : --run.back;
+      if (run.left <= 0) continue;
+      if (--run.left >= 0) return i == 0 ? run.front++ : --run.back;
     }
     return std::nullopt;
   }

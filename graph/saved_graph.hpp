@@ -18,8 +18,8 @@ struct SavedGraph {
 
 bool is_saved_graph(const std::string& path);
 
-void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> indices,
-                const StoredEdges& edges);
+void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> local_indices,
+                const StoredEdges& stored);
 
 /// Maps the input's one file and checks all of it. Throws InputError if it is damaged, or if an
 /// option cannot apply to it.

@@ -225,7 +225,7 @@ void join_strips(std::span<SortedStrip> sorted, Array<PackedEdge> edges, Array<d
 StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> local_of_key,
                         Strips strips, EdgeTraits traits) {
   const std::size_t listed = checked_count(blocks);
-  std::ranges::stable_sort(blocks, {}, &EdgeBlock::position);
+  std::ranges::sort(blocks, {}, &EdgeBlock::position);
   std::vector<GroupedBlock> grouped(blocks.size());
   {
     PerThread<EdgeBlock> scratch;

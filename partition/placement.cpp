@@ -60,9 +60,9 @@ void sum_over_workers(Cluster& cluster, std::span<Index> counts) {
   const auto start = [&](int rank) {
     return counts.begin() + counts.size() * rank / cluster.size();
   };
-  std::vector<Array<Index>> slices;
+  std::vector<Array<Index>> slices(cluster.size());
   for (int rank = 0; rank < cluster.size(); ++rank) {
-    slices.emplace_back(start(rank), start(rank + 1));
+    slices[rank].assign(start(rank), start(rank + 1));
   }
   slices = all_to_all(cluster, std::move(slices));
   for (int rank = 1; rank < cluster.size(); ++rank) {

@@ -105,6 +105,7 @@ class ResultWriter {
   template <class T>
   void write_top(Array<T> values, std::size_t count) {
     std::vector<Entry<T>> entries;
+    entries.reserve(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
       entries.push_back({graph_.layout().indices[i], std::move(values[i])});
     }

@@ -110,7 +110,8 @@ class alignas(64) SweepQueue final : public WorkQueue {
         continue;
       }
       next_ += std::countr_zero(ahead);
-      if ((waiting_[word] ^= bit(next_)) == 0) occupied_[word / 64] ^= bit(word);
+      waiting_[word] ^= bit(next_);
+      if (waiting_[word] == 0) occupied_[word / 64] ^= bit(word);
       vertices.push_back(static_cast<Index>(next_++));
       --most;
     }

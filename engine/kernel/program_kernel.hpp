@@ -345,7 +345,7 @@ class ProgramKernel final : public Kernel {
     return context.scatters_ ? wants_scatter : 0;
   }
 
-  /// Everything that the loop reads is local, a small program too, so that it can be vectorised.
+  /// Everything that the loop reads is local, a small program too, so that it stays in registers.
   [[gnu::noinline]] void apply_dense(Index begin, Index end, Sum* __restrict sums,
                                      std::size_t lane) {
     constexpr bool copied = std::is_trivially_copyable_v<P> && sizeof(P) <= 256;

@@ -179,15 +179,10 @@ void Phases::gather_masters() {
   if (!dense_) return gather_sparse(active_);
   kernel_.prepare_dense_gather();
   kernel_.begin_dense();
-  // The strips of masters with mirrors hold the hubs, so they start first.
-  const Index merged = first_mirror_strip_ - first_merged_strip_;
   run_lanes(first_mirror_strip_, [&](std::size_t lane) {
-    const auto task = static_cast<Index>(lane);
-    if (task < merged) {
-      kernel_.gather_strip(first_merged_strip_ + task);
-    } else {
-      kernel_.gather_and_apply_strip(task - merged, lane);
-    }
+    const auto strip = static_cast<Index>(lane);
+    strip < first_merged_strip_ ? kernel_.gather_and_apply_strip(strip, lane)
+                                : kernel_.gather_strip(strip);
   });
 }
 

@@ -150,13 +150,14 @@ std::vector<Taker> takers_in(int round, int rank_bits, std::span<const std::size
   const auto total = static_cast<double>(std::reduce(loads.begin(), loads.end()));
   const auto limit = static_cast<std::size_t>(most_imbalance * total) / loads.size();
   std::vector<Taker> takers;
-  for (Rank rank = 0; rank < loads.size(); ++rank) {
+  for (int rank = 0; rank < std::ssize(loads); ++rank) {
     if (!gives(rank, round, rank_bits)) {
-      takers.push_back({rank, limit - std::min(limit, loads[rank])});
+      takers.push_back({static_cast<Rank>(rank), limit - std::min(limit, loads[rank])});
     }
   }
   for (Taker& taker : takers) taker.room /= loads.size() - takers.size();
-  std::ranges::stable_sort(takers, std::greater(), &Taker::room);
+  std::ranges::sort(takers, std::greater(),
+                    [](Taker taker) { return std::pair(taker.room, taker.rank); });
   return takers;
 }
 

@@ -27,7 +27,7 @@ void save(const std::string& path, const std::vector<std::string>& pieces) {
 }
 
 class OutputFileTest : public testing::Test {
- protected:
+ public:
   std::vector<std::string> files() const {
     std::vector<std::string> names;
     for (const auto& entry : fs::directory_iterator(folder.path())) {

@@ -33,7 +33,7 @@ std::string packed(const std::string& program, const std::string& path) {
 }
 
 class Compressed : public testing::TestWithParam<std::string> {
- protected:
+ public:
   void SetUp() override {
     if (std::system(("command -v " + GetParam() + " >/dev/null").c_str()) != 0) {
       GTEST_SKIP() << GetParam() << " is not installed";

@@ -21,7 +21,7 @@ struct Case {
 };
 
 class Reading : public testing::Test {
- protected:
+ public:
   /// Reads `text` with `options`, and checks that 2, 3 and 8 shares give what one does.
   WholeInput read(std::string_view text) {
     options.paths = {folder.write(name, text)};

@@ -50,6 +50,7 @@ template <class Get>
 auto in_id_order(const Graph& graph, const Get& get) {
   using T = std::decay_t<decltype(get(Index()))>;
   std::vector<std::pair<Index, T>> mine;
+  mine.reserve(graph.layout().master_count);
   for (Index master = 0; master < graph.layout().master_count; ++master) {
     mine.emplace_back(graph.layout().indices[master], get(master));
   }
