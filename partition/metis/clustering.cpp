@@ -94,13 +94,20 @@ class TieCounter {
   }
 
   /// One tie for each label, valid until the next `add`.
-  std::span<Tie> take(int label_bits) {
-    const std::span<Tie> sorted = radix_sort<Tie>(ties_, first_of(spare_, ties_.size()), label_bits,
-                                                  [](const Tie& tie) { return tie.label; });
+  std::span<Tie> take() {
+    // A table of this call's own size, as clearing one that a hub has grown would take longer.
+    slots_.assign(std::bit_ceil(4 * ties_.size()), no_index);
+    const std::size_t mask = slots_.size() - 1;
     summed_.clear();
-    for (const Tie tie : sorted) {
-      if (summed_.empty() || summed_.back().label != tie.label) summed_.push_back({tie.label, 0});
-      summed_.back().strength += tie.strength;
+    for (const Tie tie : ties_) {
+      std::size_t slot = mix(tie.label) & mask;
+      while (slots_[slot] != no_index && summed_[slots_[slot]].label != tie.label)
+        slot = (slot + 1) & mask;
+      if (slots_[slot] == no_index) {
+        slots_[slot] = static_cast<Index>(summed_.size());
+        summed_.push_back({tie.label, 0});
+      }
+      summed_[slots_[slot]].strength += tie.strength;
     }
     ties_.clear();
     return summed_;
@@ -109,7 +116,7 @@ class TieCounter {
  private:
   std::vector<Tie> ties_;
   std::vector<Tie> summed_;
-  Array<Tie> spare_;
+  std::vector<Index> slots_;  // positions in summed_, by a hash of the label
 };
 
 template <class T>
@@ -204,7 +211,7 @@ class Clusterer {
     counter.add(members_, vertex, range_.neighbours[vertex]);
     const Index own = members_[vertex].label;
     Tie best = {own, 0};
-    for (const Tie tie : counter.take(label_bits())) {
+    for (const Tie tie : counter.take()) {
       if (tie.label == own ? tie.strength >= best.strength
                            : tie.strength > best.strength && can_join(vertex, tie.label)) {
         best = tie;
@@ -239,7 +246,7 @@ class Clusterer {
           counter.add(members_, vertices[i], range_.neighbours[vertices[i]]);
           edge_count += range_.neighbours[vertices[i]].size();
         }
-        std::span<Tie> ties = counter.take(label_bits());
+        std::span<Tie> ties = counter.take();
         const std::size_t kept = std::min(ties.size(), (edge_count / thinning) + 2);
         std::ranges::nth_element(ties, ties.begin() + static_cast<std::ptrdiff_t>(kept),
                                  std::greater(), &Tie::strength);

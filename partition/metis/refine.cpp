@@ -19,6 +19,7 @@ namespace {
 
 constexpr int few_edge_bits = 5;
 constexpr Index few_edges = (1 << few_edge_bits) - 1;
+constexpr std::size_t least_budget = 1 << 17;
 constexpr double most_imbalance = 1.03;
 
 struct Taker {
@@ -73,12 +74,27 @@ class Giver {
  private:
   Edge& edge_at(const Incidence& edge) const { return blocks_[edge.block].edges[edge.position]; }
 
-  Array<Incidence> edges_of_small_replicas(std::span<const Index> degrees) const {
+  /// The smallest replicas only, up to a budget of edges: on a uniform graph, all are small.
+  std::vector<bool> candidates(std::span<const Index> degrees) const {
     std::vector<bool> may_leave(degrees.size());
+    std::array<std::size_t, few_edges + 1> edges_by_degree{};
     for (Index vertex = 0; vertex < degrees.size(); ++vertex) {
-      may_leave[vertex] = degrees[vertex] > 0 && degrees[vertex] <= few_edges &&
-                          taker_for(vertex, vertex, degrees[vertex]) != nullptr;
+      const Index degree = degrees[vertex];
+      may_leave[vertex] =
+          degree > 0 && degree <= few_edges && taker_for(vertex, vertex, degree) != nullptr;
+      if (may_leave[vertex]) edges_by_degree[degree] += degree;
     }
+    const std::size_t budget = std::max(least_budget, count_edges(blocks_) / 16);
+    std::inclusive_scan(edges_by_degree.begin(), edges_by_degree.end(), edges_by_degree.begin());
+    for (Index vertex = 0; vertex < degrees.size(); ++vertex) {
+      if (may_leave[vertex] && edges_by_degree[degrees[vertex] - 1] > budget)
+        may_leave[vertex] = false;
+    }
+    return may_leave;
+  }
+
+  Array<Incidence> edges_of_small_replicas(std::span<const Index> degrees) const {
+    const std::vector<bool> may_leave = candidates(degrees);
     std::vector<std::vector<Incidence>> by_block(blocks_.size());
     parallel_tasks(blocks_.size(), [&](Index block) {
       EdgeIndex position = 0;
