@@ -45,6 +45,8 @@ enum Section : std::uint8_t {
   first_letters,
   second_ids,
   second_letters,
+  out_tiles,
+  out_edges,
   section_count
 };
 
@@ -60,6 +62,15 @@ struct SavedTile {
   Index first_neighbour;
   EdgeIndex end;
 };
+
+std::vector<SavedTile> to_saved(const Tiles& of) {
+  std::vector<SavedTile> saved;
+  for (Index strip = 0; strip < of.of_strip.size(); ++strip) {
+    for (const Tile tile : of.of_strip[strip])
+      saved.push_back({strip, tile.first_neighbour, tile.end});
+  }
+  return saved;
+}
 
 using Sections = std::array<std::string_view, section_count>;
 
@@ -136,7 +147,12 @@ class Loader {
     StoredEdges& stored = graph.edges;
     stored.traits = {has(directed), has(weighted), has(repeats_kept)};
     stored.strips = load_strips(count);
-    stored.tiles = load_tiles(stored.strips);
+    stored.tiles = load_tiles(stored.strips, tiles, edges);
+    if (!has(directed)) {
+      graph.out_tiles = load_tiles(stored.strips, out_tiles, out_edges);
+      require(graph.out_tiles->edges.size() <= stored.tiles.edges.size(),
+              "it has too many out-edges");
+    }
     stored.weights = array<double>(weights);
     stored.earlier_weights = array<EarlierWeight>(earlier_weights);
     require(stored.weights.size() == (has(weighted) ? stored.tiles.edges.size() : 0) &&
@@ -202,10 +218,10 @@ class Loader {
     return Strips({bounds.begin(), bounds.end()});
   }
 
-  Tiles load_tiles(const Strips& of) const {
-    Tiles loaded{array<PackedEdge>(edges), std::vector<std::vector<Tile>>(of.size())};
+  Tiles load_tiles(const Strips& of, Section tiles_section, Section edges_section) const {
+    Tiles loaded{array<PackedEdge>(edges_section), std::vector<std::vector<Tile>>(of.size())};
     SavedTile last = {0, 0, 0};
-    for (const SavedTile tile : array<SavedTile>(tiles)) {
+    for (const SavedTile tile : array<SavedTile>(tiles_section)) {
       const bool follows = last.end == 0 || std::pair(last.strip, last.first_neighbour) <
                                                 std::pair(tile.strip, tile.first_neighbour);
       require(follows && tile.strip < of.size() && tile.first_neighbour % tile_span == 0 &&
@@ -260,13 +276,12 @@ bool is_saved_graph(const std::string& path) {
 }
 
 void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> local_indices,
-                const StoredEdges& stored) {
-  std::vector<SavedTile> saved_tiles;
-  for (Index strip = 0; strip < stored.strips.size(); ++strip) {
-    for (const Tile tile : stored.tiles.of_strip[strip]) {
-      saved_tiles.push_back({strip, tile.first_neighbour, tile.end});
-    }
-  }
+                const Shard& shard) {
+  const StoredEdges& stored = shard.stored();
+  const Tiles none;
+  const Tiles& out = stored.traits.directed ? none : shard.tiles(Edges::out);
+  const std::vector<SavedTile> saved_tiles = to_saved(stored.tiles);
+  const std::vector<SavedTile> saved_out_tiles = to_saved(out);
   Header header = {magic, format_version};
   const auto flag = [&](Flag bit, bool set) { header.flags |= set ? bit : 0; };
   flag(directed, stored.traits.directed);
@@ -293,7 +308,9 @@ void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const In
                              bytes_of(values[0]),
                              letters[0],
                              bytes_of(values[1]),
-                             letters[1]};
+                             letters[1],
+                             bytes_of(saved_out_tiles),
+                             bytes_of(out.edges)};
   std::ranges::transform(sections, header.sizes.begin(), &std::string_view::size);
 
   file.write(bytes_of(std::span(&header, 1)));

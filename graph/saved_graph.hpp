@@ -2,8 +2,9 @@
 
 #include <gasket/graph/output_file.hpp>
 #include <gasket/graph/read.hpp>
-#include <gasket/graph/stored_edges.hpp>
+#include <gasket/graph/shard.hpp>
 
+#include <optional>
 #include <string>
 
 // The .gsk format, which docs/formats.md describes: one worker's shard, ready to be mapped.
@@ -14,12 +15,14 @@ struct SavedGraph {
   std::vector<Ids> sides;
   Array<Index> indices;  ///< each local vertex's place among the ids
   StoredEdges edges;
+  std::optional<Tiles>
+      out_tiles;  ///< if undirected, as nearly every job on such a graph needs them
 };
 
 bool is_saved_graph(const std::string& path);
 
 void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> local_indices,
-                const StoredEdges& stored);
+                const Shard& shard);
 
 /// Maps the input's one file and checks all of it. Throws InputError if it is damaged, or if an
 /// option cannot apply to it.

@@ -23,9 +23,16 @@ const Numbered<View>& built(std::optional<Numbered<View>>& cache, bool numbered,
 
 }  // namespace
 
+Shard::Shard(StoredEdges stored, std::optional<Tiles> out_tiles) : stored_(std::move(stored)) {
+  if (out_tiles) out_tiles_ = {std::move(*out_tiles)};
+}
+
 const Numbered<Tiles>& Shard::out_tiles(bool numbered) const {
   return built(out_tiles_, numbered, build_seconds_, [&] {
-    return transpose(strips(), stored_.tiles, !stored_.traits.directed, numbered);
+    Numbered<Tiles> made = transpose(strips(), stored_.tiles, !stored_.traits.directed, numbered);
+    // Saved tiles that disagree with the edges must not lead to reads past the end.
+    if (out_tiles_) made.numbers.resize(out_tiles_->view.edges.size(), 0);
+    return made;
   });
 }
 

@@ -37,7 +37,8 @@ enum class Merge : std::uint8_t { sum, least, last };
 class Shard {
  public:
   Shard() = default;
-  explicit Shard(StoredEdges stored) : stored_(std::move(stored)) {}
+  /// `out_tiles` are given if they were saved with the edges.
+  explicit Shard(StoredEdges stored, std::optional<Tiles> out_tiles = {});
 
   const StoredEdges& stored() const { return stored_; }
   const Strips& strips() const { return stored_.strips; }

@@ -123,7 +123,8 @@ Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions
     report.load_seconds = loading.seconds();
     return {cluster,
             Directory(cluster, std::move(saved.sides)),
-            {Shard(std::move(saved.edges)), count, count, std::move(saved.indices)},
+            {Shard(std::move(saved.edges), std::move(saved.out_tiles)), count, count,
+             std::move(saved.indices)},
             std::move(report)};
   }
   EdgeList list = list_share(std::move(saved), {cluster.rank(), cluster.size()}, input.reverse);

@@ -253,7 +253,7 @@ EdgeOutput write_graph(const Graph& graph, GraphFormat format, OutputFile& file)
   if (format == GraphFormat::gsk) {
     std::vector<Ids> sides;
     for (const Directory::Side& side : graph.directory().sides()) sides.push_back(side.ids);
-    save_graph(file, sides, graph.layout().indices, graph.layout().shard.stored());
+    save_graph(file, sides, graph.layout().indices, graph.layout().shard);
     return {};
   }
   GraphWriter writer(graph, file);

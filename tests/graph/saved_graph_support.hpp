@@ -19,7 +19,7 @@ struct SavedHeader {
   std::array<char, 8> magic = {'\x89', 'G', 'S', 'K', '\r', '\n', '\x1a', '\n'};
   std::uint32_t version = 1;
   std::uint32_t flags = 0;
-  std::array<std::uint64_t, 10> sizes{};
+  std::array<std::uint64_t, 12> sizes{};
 };
 
 /// Gives a file with sections below a mebibyte the checksum that fits it, if its sizes add up.
@@ -42,7 +42,7 @@ inline std::string with_right_checksum(std::string file) {
 /// Builds every view of what the file holds. A file that passed the checks must survive that.
 inline void open_and_use(const std::string& path) {
   SavedGraph graph = open_saved_graph({.paths = {path}});
-  const Shard shard(graph.edges);
+  const Shard shard(graph.edges, graph.out_tiles);
   for (const Edges direction : both_directions) {
     shard.row_numbers(direction);
     shard.count_edges(direction);

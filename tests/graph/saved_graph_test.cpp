@@ -36,11 +36,13 @@ class SavedGraphs : public testing::Test {
   std::string save(const Model& model, bool two_sides = false) const {
     const std::vector<Index> indices = shuffled(model.size(), 2);
     OutputFile file(path);
-    save_graph(file, sides_of(model, two_sides), indices, shard_of(model, indices).stored());
+    save_graph(file, sides_of(model, two_sides), indices, shard_of(model, indices));
     file.commit();
     return contents_of(path);
   }
-  std::string save_small() const { return save(random_model(1, 8, 20, {.weighted = true}), true); }
+  std::string save_small() const {
+    return save(random_model(1, 8, 20, {.directed = false, .weighted = true}), true);
+  }
 
   bool refuses(const std::string& bytes) const {
     try {
@@ -66,7 +68,12 @@ TEST_F(SavedGraphs, ComeBackAsTheyWere) {
     EXPECT_EQ(texts_of(graph.sides), texts_of(sides_of(model, two_sides)));
     EXPECT_EQ(graph.edges.traits.directed, traits.directed);
     EXPECT_EQ(graph.edges.traits.keep_repeats, traits.keep_repeats);
-    EXPECT_EQ(edges_of(Shard(graph.edges), graph.indices), model.edges) << kind;
+    const Shard rebuilt(graph.edges);
+    EXPECT_EQ(edges_of(rebuilt, graph.indices), model.edges) << kind;
+    ASSERT_EQ(graph.out_tiles.has_value(), !traits.directed);
+    const Shard mapped(graph.edges, graph.out_tiles);
+    EXPECT_EQ(mapped.rows(Edges::out).begin, rebuilt.rows(Edges::out).begin);
+    EXPECT_EQ(mapped.rows(Edges::out).neighbours, rebuilt.rows(Edges::out).neighbours);
   }
 }
 
