@@ -20,6 +20,7 @@ int parse_and_run(int argc, const char* const* argv, const std::string& summary,
         parse_flags({argv, argv + argc}, program, summary, commands, named, settings);
     if (command == nullptr) return 0;
     if (command->scope >= Scope::convert) settings.launch.workers = 1;
+    settings.launch.always_fork = true;
     launch(settings.launch, [&](Cluster& cluster) {
       Task task(cluster, settings, since_start);
       command->run(task);

@@ -180,6 +180,12 @@ const Command* parse_flags(std::span<const char* const> arguments, const std::st
     }
     throw InputError(error.what() + std::string("; --help lists the options"));
   }
+  // A flag of one engine chooses that engine, rather than go unheeded.
+  const CLI::Option* staleness =
+      (named ? app.get_subcommands()[0] : &app)->get_option_no_throw("--staleness");
+  if (!settings.run.engine && settings.run.scheduler) settings.run.engine = Engine::async;
+  if (!settings.run.engine && staleness != nullptr && !staleness->empty())
+    settings.run.engine = Engine::ssp;
   settings.graph.seed = settings.run.seed;
   return chosen;
 }

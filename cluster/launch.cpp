@@ -67,7 +67,7 @@ void stop_tbb_threads() {
 }  // namespace
 
 void launch(const LaunchOptions& options, const Job& job) {
-  if (options.workers == 1) {
+  if (options.workers == 1 && !options.always_fork) {
     launch_in_process(options, job);
     return;
   }

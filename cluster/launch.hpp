@@ -9,6 +9,8 @@ namespace gasket {
 struct LaunchOptions {
   int workers = 1;
   int threads = 0;  ///< per worker; 0 shares out the usable cores
+  /// Fork a single worker too, so that its death, as by lack of memory, gets a message.
+  bool always_fork = false;
 };
 
 using Job = std::function<void(Cluster&)>;

@@ -63,12 +63,14 @@ std::string describe(WorkerProcess::Death death) {
 class Supervisor {
  public:
   Supervisor(int workers, const WorkerMain& main) : ticks_stopped_(workers) {
-    LocalSockets sockets(workers);
+    std::optional<LocalSockets> sockets;
+    if (workers > 1) sockets.emplace(workers);
     std::optional<Cluster> cluster;  // each worker's copy lives until its process ends
     for (int rank = 0; rank < workers; ++rank) {
       const WorkerProcess& worker = workers_.emplace_back(rank, [&] {
         signals_.release();
-        return main(cluster.emplace(rank, workers, sockets.connect(rank)));
+        return main(sockets ? cluster.emplace(rank, workers, sockets->connect(rank))
+                            : cluster.emplace());
       });
       watched_.push_back({.fd = worker.descriptor(), .events = POLLIN});
     }

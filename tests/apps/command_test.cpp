@@ -228,6 +228,12 @@ TEST_F(Shell, SideTablesAreReadByTheirHeaders) {
                  "strangers.txt: none of its ids");
 }
 
+TEST_F(Shell, AnEnginesOwnFlagChoosesIt) {
+  folder.write("g.txt", "1 2\n");
+  EXPECT_TRUE(holds(run("gasket pagerank g.txt --staleness 1").err, "ssp: "));
+  EXPECT_TRUE(holds(run("gasket pagerank g.txt --scheduler fifo").err, "async: "));
+}
+
 TEST_F(Shell, GenerateFollowsItsSeedInAnyFormat) {
   const std::string make = "gasket generate kronecker --scale 8 ";
   EXPECT_EQ(output(make + "--threads 1"), output(make + "--threads 3"));

@@ -70,25 +70,27 @@ TEST_P(Failure, TooLittleMemorySaysWhatToDo) {
   expect_untouched("ulimit -v 600000; gasket pagerank huge.mtx --threads 1", 1, "more memory");
 }
 
-/// Long runs on three workers, to be ended from outside.
+/// Long runs, to be ended from outside.
 class Interrupted : public Shell {
  protected:
   /// Calls `interrupt(supervisor, workers)` once the work has begun. Returns when all processes
   /// have ended, as only that closes their standard error.
   template <class Interrupt>
-  Ending run_until(const Interrupt& interrupt) const {
+  Ending run_until(const Interrupt& interrupt, int workers = 3) const {
     folder.write("out.tsv", "older\n");
     folder.write("g.txt", "1 2\n2 3\n3 1\n");
     std::signal(SIGINT, SIG_DFL);  // a shell that runs the tests in the background ignores it
-    FILE* messages = popen((preamble() + "export TMPDIR=$PWD; echo $$; exec gasket pagerank g.txt "
-                                         "--iterations 100000000 --workers 3 -o out.tsv 2>&1")
-                               .c_str(),
-                           "r");
+    const std::string command = fmt::format(
+        "export TMPDIR=$PWD; echo $$; exec gasket pagerank g.txt --iterations 100000000 --workers "
+        "{} -o out.tsv 2>&1",
+        workers);
+    FILE* messages = popen((preamble() + command).c_str(), "r");
     std::string text;
     for (std::array<char, 1024> line; fgets(line.data(), line.size(), messages) != nullptr;) {
       text += line.data();
-      if (holds(line.data(), "cut for 3 workers"))
+      if (holds(line.data(), workers > 1 ? "cut for" : "read 3 vertices")) {
         interrupt(std::stoi(text), children_of(std::stoi(text)));
+      }
     }
     const int status = pclose(messages);
     EXPECT_EQ(contents("out.tsv"), "older\n");
@@ -122,6 +124,14 @@ TEST_F(Interrupted, KillingAnyWorkerEndsAllAndNamesIt) {
     }
   }
   EXPECT_EQ(named.size(), 3);
+}
+
+TEST_F(Interrupted, EvenASingleWorkerThatTheKernelKillsIsExplained) {
+  const Ending ending = run_until(
+      [](pid_t /*supervisor*/, const std::vector<pid_t>& workers) { kill(workers.at(0), SIGKILL); },
+      1);
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_TRUE(holds(ending.err, "more memory")) << ending.err;
 }
 
 TEST_F(Interrupted, ASignalToTheCommandEndsItsWorkers) {
