@@ -14,7 +14,7 @@ namespace gasket {
 struct Flag {
   std::string name;
   std::variant<bool*, int*, std::uint64_t*, double*, std::string*, std::vector<std::string>*,
-               std::optional<std::uint64_t>*>
+               std::optional<std::uint64_t>*, std::optional<double>*>
       target;
   std::string help;
   bool required = false;
@@ -23,9 +23,11 @@ struct Flag {
 /// Which of the shared flags a command takes.
 enum class Scope : std::uint8_t {
   compute,  ///< reads a graph and runs programs on it: all of them
+  train,    ///< the same, but its result is a model and not rows
   inspect,  ///< reads a graph
   convert,  ///< reads a graph, on one worker
-  create,   ///< reads none; its one argument is in `settings.input.paths`
+  create,   ///< reads none; its arguments are in `settings.input.paths`
+  query,    ///< the same, and writes rows that can have titles
 };
 
 struct Command {
@@ -35,6 +37,8 @@ struct Command {
   /// Called on every worker, once the flags are parsed.
   std::function<void(Task&)> run;
   Scope scope = Scope::compute;
+  /// The names of its arguments, if it reads no graph.
+  std::vector<std::string> arguments;
 };
 
 /// All of a program's `main`: parses the shared flags and the command's own, starts the workers,

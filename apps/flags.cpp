@@ -71,6 +71,9 @@ void add_output_flags(CLI::App& app, Scope scope, Settings& settings) {
                  "Write here, not to standard output; .csv, .gz and .zst are understood")
       ->type_name("FILE");
   if (scope == Scope::compute) {
+    app.add_flag("--split-output", output.split, "Make -o a folder, with a file from each worker");
+  }
+  if (scope == Scope::compute || scope == Scope::query) {
     app.add_option_function<std::uint64_t>(
            "--top", [&](std::uint64_t count) { output.top = count; },
            "Only the K largest values, or groups")
@@ -100,10 +103,10 @@ void add_execution_flags(CLI::App& app, Scope scope, Settings& settings) {
   app.add_option("--seed", run.seed, "For all random choices (default: 1)")->check(at_least(0));
   if (scope >= Scope::convert) return;
   add_choice(
-      app, "--partitioner", {"metis", "hash"},
+      app, "--partitioner", {partitioner_names.begin(), partitioner_names.end()},
       [&](int i) { settings.graph.partitioner = static_cast<Partitioner>(i); },
       "How edges are spread over the workers (default: metis)");
-  if (scope != Scope::compute) return;
+  if (scope > Scope::train) return;
   add_choice(
       app, "--engine", {"sync", "async", "ssp"},
       [&](int i) { run.engine = static_cast<Engine>(i); }, "Default: the algorithm's best");
@@ -119,11 +122,11 @@ void add_execution_flags(CLI::App& app, Scope scope, Settings& settings) {
 CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, bool* target) {
   return app.add_flag(flag.name, *target, flag.help);
 }
-CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, std::optional<std::uint64_t>* target) {
-  return app
-      .add_option_function<std::uint64_t>(
-          flag.name, [target](std::uint64_t value) { *target = value; }, flag.help)
-      ->check(at_least(0));
+template <class T>
+CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, std::optional<T>* target) {
+  CLI::Option* option =
+      app.add_option_function<T>(flag.name, [target](T value) { *target = value; }, flag.help);
+  return std::is_unsigned_v<T> ? option->check(at_least(0)) : option;
 }
 CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, std::vector<std::string>* target) {
   return app.add_option(flag.name, *target, flag.help);
@@ -139,11 +142,11 @@ void add_flags(CLI::App& app, const Command& command, Settings& settings) {
     std::visit([&](auto* target) { add_own_flag(app, flag, target)->required(flag.required); },
                flag.target);
   }
-  if (command.scope == Scope::create) {
-    app.add_option("KIND", settings.input.paths)->required()->expected(1);
-  } else {
-    add_input_flags(app, settings);
+  for (const std::string& argument : command.arguments) {
+    const auto keep = [&](const std::string& value) { settings.input.paths.push_back(value); };
+    app.add_option_function<std::string>(argument, keep)->required();
   }
+  if (command.scope < Scope::create) add_input_flags(app, settings);
   add_output_flags(app, command.scope, settings);
   add_execution_flags(app, command.scope, settings);
 }

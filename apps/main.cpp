@@ -1,12 +1,14 @@
 #include <gasket/apps/commands/commands.hpp>
 
-#include <array>
+#include <algorithm>
+#include <iterator>
 
 int main(int argc, char** argv) {
   namespace commands = gasket::commands;
-  const std::array all = {commands::pagerank(), commands::bfs(),     commands::sssp(),
-                          commands::wcc(),      commands::color(),   commands::info(),
-                          commands::convert(),  commands::generate()};
+  std::vector<gasket::Command> all;
+  for (const auto family : {commands::analytics, commands::data}) {
+    std::ranges::move(family(), std::back_inserter(all));
+  }
   return gasket::run_main(
       argc, argv, "A graph-parallel engine. `gasket COMMAND --help` lists a command's options.",
       all);

@@ -16,6 +16,7 @@ struct OutputOptions {
   std::optional<OutputFormat> format;
   std::optional<std::size_t> top;
   std::string titles;
+  bool split = false;  ///< `path` is a folder, which gets a file from each worker
 };
 
 /// What the shared flags have set.

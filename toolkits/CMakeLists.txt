@@ -1,1 +1,2 @@
-gasket_layer(toolkits USES engine)
+gasket_layer(toolkits USES engine
+  HEADERS Eigen3::Eigen nlohmann_json::nlohmann_json tsl::robin_map)

@@ -37,8 +37,6 @@ Flag source_flag(std::string& source) {
   return {"--source", &source, "The id where paths start", true};
 }
 
-}  // namespace
-
 Command pagerank() {
   const auto options = std::make_shared<PageRankOptions>();
   const auto run = [options](Task& task) {
@@ -113,5 +111,9 @@ Command color() {
   };
   return {"color", "Colour vertices so that neighbours differ", {}, run};
 }
+
+}  // namespace
+
+std::vector<Command> analytics() { return {pagerank(), bfs(), sssp(), wcc(), color()}; }
 
 }  // namespace gasket::commands

@@ -2,18 +2,13 @@
 
 #include <gasket/apps/command.hpp>
 
-// The commands of `gasket`. Each owns what its flags point to.
+#include <vector>
+
+// The commands of `gasket`, by family. Each owns what its flags point to.
 
 namespace gasket::commands {
 
-Command pagerank();
-Command bfs();
-Command sssp();
-Command wcc();
-Command color();
-
-Command info();
-Command convert();
-Command generate();
+std::vector<Command> analytics();
+std::vector<Command> data();
 
 }  // namespace gasket::commands

@@ -97,8 +97,6 @@ void write_generated(const GenerateOptions& options, OutputFile& file) {
   });
 }
 
-}  // namespace
-
 Command info() {
   const auto run = [](Task& task) {
     task.settings.input.weights = WeightUse::if_present;
@@ -143,7 +141,12 @@ Command generate() {
           {{"--scale", &options->scale, "It has up to 2^scale vertices"},
            {"--edge-factor", &options->edge_factor, "Edges for each vertex, except in a grid"}},
           run,
-          Scope::create};
+          Scope::create,
+          {"KIND"}};
 }
+
+}  // namespace
+
+std::vector<Command> data() { return {info(), convert(), generate()}; }
 
 }  // namespace gasket::commands
