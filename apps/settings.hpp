@@ -30,6 +30,7 @@ struct Settings {
   OutputOptions output;
   std::string stats;
   bool quiet = false;
+  bool describe_cut = true;  ///< in the summary; off for a command that makes a cut of its own
 };
 
 }  // namespace gasket

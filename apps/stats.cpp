@@ -17,8 +17,8 @@ std::string to_json(const TaskStats& stats) {
     json["vertices"] = stats.graph->vertex_count();
     json["edges"] = stats.graph->edge_count();
     json["directed"] = stats.graph->directed();
-    json["replication_factor"] = stats.graph->replication_factor();
-    json["edge_balance"] = stats.graph->edge_balance();
+    json["replication_factor"] = stats.cut.replication_factor;
+    json["edge_balance"] = stats.cut.edge_balance;
   }
   json["workers"] = stats.peak_memory_bytes.size();
   json["threads"] = stats.threads;

@@ -12,8 +12,14 @@ namespace gasket {
 
 using Metric = std::variant<std::int64_t, double>;
 
+struct CutStats {
+  double replication_factor = 1;
+  double edge_balance = 1;
+};
+
 struct TaskStats {
   const Graph* graph;  ///< null if the command read none
+  CutStats cut;
   int threads;
   RunStats run;
   std::vector<std::uint64_t> peak_memory_bytes;  ///< by worker

@@ -63,8 +63,12 @@ void refuse_to_replace_input(const std::string& output, const Settings& settings
                 {settings.input.vertices, settings.keep_vertices, settings.output.titles});
   for (const std::string& input : inputs) {
     std::error_code not_there;
-    if (std::filesystem::is_regular_file(output, not_there) &&
-        std::filesystem::equivalent(output, input, not_there)) {
+    const bool holds_it =
+        settings.output.split &&
+        std::filesystem::equivalent(
+            output, std::filesystem::absolute(input, not_there).parent_path(), not_there);
+    if (holds_it || (!std::filesystem::is_other(output, not_there) &&
+                     std::filesystem::equivalent(output, input, not_there))) {
       throw InputError(
           fmt::format("{} is an input, and would be lost; write to another file", output));
     }
@@ -81,13 +85,18 @@ Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start)
       console_(cluster.rank() == 0 && !settings.quiet, settings.run.progress) {
   settings.graph.progress = settings.run.progress;
   settings.run.record = &record_;
-  if (cluster.rank() != 0) return;
   refuse_to_replace_input(settings.output.path, settings);
+  if (settings.output.split) {
+    if (settings.output.top)
+      throw InputError("--top gives one list, so it excludes --split-output");
+    folder_.emplace(cluster, settings.output.path, part_suffix(settings.output));
+  }
+  if (cluster.rank() != 0) return;
   refuse_to_replace_input(settings.stats, settings);
   if (same_place(settings.stats, settings.output.path)) {
     throw InputError("-o and --stats name the same file");
   }
-  output_.emplace(settings.output.path);
+  if (!folder_) output_.emplace(settings.output.path);
   if (!settings.stats.empty()) stats_file_.emplace(settings.stats);
 }
 
@@ -110,7 +119,8 @@ void Task::load() {
     keep(listed);
   }
   if (settings.largest_component) keep(largest_component(*graph_));
-  if (cluster_->size() > 1) {
+  cut_ = {graph_->replication_factor(), graph_->edge_balance()};
+  if (cluster_->size() > 1 && settings.describe_cut) {
     note(
         fmt::format("cut for {} workers: {:.3f} replicas per vertex, and the fullest has {:.3f} "
                     "times the mean of edges",
@@ -135,10 +145,11 @@ void Task::describe(const Graph& graph) {
   note(line);
 }
 
-/// Returns the file on rank 0, and null elsewhere.
+/// Returns null on a worker that has no file.
 OutputFile* Task::start_writing() {
   settings.run.progress.start("writing");
   if (settings.output.path.empty() || settings.output.path == "-") console_.end_progress();
+  if (folder_) return &folder_->file();
   return output_ ? &*output_ : nullptr;
 }
 
@@ -164,7 +175,7 @@ void Task::write_edge_values(const std::string& name, Values values) {
 }
 
 void Task::write_file(const std::function<void(OutputFile&)>& write) {
-  if (!output_) return;
+  if (cluster_->rank() != 0) return;
   const TimeSpent spent(write_seconds_);
   write(*start_writing());
 }
@@ -177,10 +188,11 @@ OutputFile& Task::add_file(const std::string& path) {
 TaskStats Task::collect_stats() {
   const LoadReport report = graph_ ? graph_->report() : LoadReport();
   TaskStats stats = {.graph = graph_ ? &*graph_ : nullptr,
+                     .cut = cut_,
                      .threads = thread_count(),
                      .run = record_,
                      .load_seconds = launch_seconds_ + report.load_seconds,
-                     .partition_seconds = report.partition_seconds,
+                     .partition_seconds = report.partition_seconds + cut_seconds_,
                      .build_seconds = report.build_seconds,
                      .write_seconds = write_seconds_,
                      .total_seconds = since_start_.seconds(),
@@ -192,13 +204,15 @@ TaskStats Task::collect_stats() {
 
 void Task::finish() {
   const std::vector<std::uint64_t> memory = gather(*cluster_, peak_memory_bytes());
-  if (!output_) return;
-  TaskStats stats = collect_stats();
-  stats.peak_memory_bytes = memory;
-  if (record_.updates > 0) note(closing_line(stats));
-  // All that can fill the disk comes before an older result is replaced.
-  if (stats_file_) stats_file_->write(stats_file_->encode(to_json(stats)));
-  output_->commit();
+  if (cluster_->rank() == 0) {
+    TaskStats stats = collect_stats();
+    stats.peak_memory_bytes = memory;
+    if (record_.updates > 0) note(closing_line(stats));
+    // All that can fill the disk comes before an older result is replaced.
+    if (stats_file_) stats_file_->write(stats_file_->encode(to_json(stats)));
+  }
+  if (folder_) folder_->commit();
+  if (output_) output_->commit();
   for (OutputFile& file : further_files_) file.commit();
   if (stats_file_) stats_file_->commit();
 }

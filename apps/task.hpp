@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/apps/console.hpp>
+#include <gasket/apps/output/folder.hpp>
 #include <gasket/apps/output/results.hpp>
 #include <gasket/apps/settings.hpp>
 #include <gasket/apps/stats.hpp>
@@ -58,6 +59,12 @@ class Task {
         static_cast<std::conditional_t<std::is_integral_v<Number>, std::int64_t, double>>(value);
   }
 
+  /// For --stats, from a command that has cut the graph anew in `seconds`.
+  void record_cut(CutStats cut, double seconds) {
+    cut_ = cut;
+    cut_seconds_ += seconds;
+  }
+
   /// Publishes the files once all workers have come this far.
   void finish();
 
@@ -75,8 +82,11 @@ class Task {
   Stopwatch since_start_;
   double launch_seconds_;
   double write_seconds_ = 0;
+  double cut_seconds_ = 0;
+  CutStats cut_;
   Console console_;
-  std::optional<OutputFile> output_;  // on rank 0
+  std::optional<OutputFile> output_;  // on rank 0, unless there is a folder
+  std::optional<OutputFolder> folder_;
   std::optional<OutputFile> stats_file_;
   std::deque<OutputFile> further_files_;
   std::optional<Graph> graph_;

@@ -55,9 +55,9 @@ fs::path destination_of(fs::path path) {
   return path;
 }
 
-fs::path unused_name_beside(const fs::path& file) {
+fs::path unused_name_in(const fs::path& folder) {
   std::random_device random;
-  return file.parent_path() / fmt::format(".gasket-{:08x}{:08x}", random(), random());
+  return folder / fmt::format(".gasket-{:08x}{:08x}", random(), random());
 }
 
 /// Calls `action`, and throws an `Error` that names the file and the cause if the system refuses.
@@ -74,8 +74,9 @@ void explain_failure(const std::string& path, const auto& action) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(path == "-" ? "" : std::move(path)) {
-  explain_failure<InputError>(path_, [&] { open(); });
+OutputFile::OutputFile(std::string path, Folder folder)
+    : path_(path == "-" ? "" : std::move(path)) {
+  explain_failure<InputError>(path_, [&] { open(folder); });
 }
 
 OutputFile::~OutputFile() {
@@ -108,7 +109,7 @@ void OutputFile::commit() {
   });
 }
 
-void OutputFile::open() {
+void OutputFile::open(Folder folder) {
   if (path_.empty()) {
     file_ = Descriptor(checked(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "duplicate"));
     return;
@@ -117,6 +118,10 @@ void OutputFile::open() {
   if (destination_.empty()) {
     file_ = Descriptor(checked(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), "open"));
   } else {
+    draft_folder_ = destination_.parent_path();
+    if (folder == Folder::made_on_commit && !fs::exists(draft_folder_)) {
+      draft_folder_ = draft_folder_.parent_path();
+    }
     open_draft();
   }
 }
@@ -125,9 +130,8 @@ void OutputFile::open() {
 // a named one is made as late as possible, by the first write.
 void OutputFile::open_draft() {
   if (fs::exists(destination_)) checked(access(destination_.c_str(), W_OK), "access");
-  const fs::path folder = destination_.parent_path();
-  checked(access(folder.c_str(), W_OK), "access");
-  const int file = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode);
+  checked(access(draft_folder_.c_str(), W_OK), "access");
+  const int file = ::open(draft_folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode);
   if (file >= 0 || errno != EOPNOTSUPP) {
     file_ = Descriptor(checked(file, "open"));
     return;
@@ -138,7 +142,7 @@ void OutputFile::open_draft() {
 }
 
 void OutputFile::open_named_draft() {
-  draft_name_ = unused_name_beside(destination_);
+  draft_name_ = unused_name_in(draft_folder_);
   const int flags = O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC;
   file_ = Descriptor(checked(::open(draft_name_.c_str(), flags, new_file_mode), "open"));
 }
@@ -150,12 +154,13 @@ void OutputFile::publish() {
   }
   if (draft_name_.empty()) {
     // A link cannot replace a file, so the draft needs a name of its own for a moment.
-    draft_name_ = unused_name_beside(destination_);
+    draft_name_ = unused_name_in(draft_folder_);
     checked(
         linkat(AT_FDCWD, file_.path().c_str(), AT_FDCWD, draft_name_.c_str(), AT_SYMLINK_FOLLOW),
         "link");
   }
   checked(close(file_.release()), "close");  // NFS may report a full disk only now
+  if (draft_folder_ != destination_.parent_path()) fs::create_directory(destination_.parent_path());
   fs::rename(draft_name_, destination_);
   draft_name_.clear();
 }

@@ -17,8 +17,10 @@ namespace gasket {
 ///   file.write(file.encode(text));
 class OutputFile {
  public:
+  enum class Folder : bool { must_exist, made_on_commit };
+
   /// Throws InputError if the file cannot be written.
-  explicit OutputFile(std::string path);
+  explicit OutputFile(std::string path, Folder folder = Folder::must_exist);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -33,14 +35,15 @@ class OutputFile {
   void commit();
 
  private:
-  void open();
+  void open(Folder folder);
   void open_draft();
   void open_named_draft();
   void publish();
 
   std::string path_;
   std::filesystem::path destination_;  // where links lead; empty when writing in place
-  std::filesystem::path draft_name_;   // empty unless the draft has a name at the moment
+  std::filesystem::path draft_folder_;
+  std::filesystem::path draft_name_;  // empty unless the draft has a name at the moment
   Descriptor file_;
   bool is_empty_ = true;
 };

@@ -1,6 +1,7 @@
 #include <gasket/apps/output/results.hpp>
 
 #include <gasket/apps/output/edge_order.hpp>
+#include <gasket/apps/output/relay.hpp>
 #include <gasket/apps/output/rows.hpp>
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
@@ -193,7 +194,7 @@ class ResultWriter {
     row.end_row();
   }
 
-  /// Each worker's `count` rows, in rank order.
+  /// Each worker's `count` rows, in rank order or to its own file.
   void write_in_turn(std::size_t count, const std::function<void(RowWriter&, std::size_t)>& add) {
     const auto make = [&](std::size_t piece) {
       RowWriter rows(format_);
@@ -204,21 +205,10 @@ class ResultWriter {
       guarded_count_ += rows.guarded_count();
       return rows.take();
     };
-    std::vector<std::string> pieces(slice_count(count, rows_per_piece));
-    if (file_ == nullptr) {
-      parallel_tasks(pieces.size(), [&](std::size_t piece) { pieces[piece] = make(piece); });
-      cluster_.receive(0, Channel::collective);
-      return cluster_.send(0, Channel::collective, to_bytes(pieces));
-    }
-    write_pieces(*file_, pieces.size(), make);
-    // One at a time, so that rank 0 never holds all the text.
-    for_each_peer(cluster_, [&](int peer) {
-      cluster_.send(peer, Channel::collective, {});
-      pieces =
-          from_bytes<std::vector<std::string>>(cluster_.receive(peer, Channel::collective).bytes);
-      write_pieces(*file_, pieces.size(),
-                   [&](std::size_t piece) { return std::move(pieces[piece]); });
-    });
+    const std::size_t piece_count = slice_count(count, rows_per_piece);
+    if (file_ == nullptr) return send_pieces(cluster_, piece_count, make);
+    write_pieces(*file_, piece_count, make);
+    if (!options_.split) write_peers_pieces(cluster_, *file_);
   }
 
   const Graph& graph_;

@@ -15,8 +15,9 @@ using Titles = std::unordered_map<std::string, std::string>;
 /// Rows of `id title`. On a bipartite graph they are the targets' titles. Collective.
 Titles read_titles(const Graph& graph, const std::string& path);
 
-/// Writes a row for each vertex in id order, or the top rows, to `file`, which only rank 0 has.
-/// Returns there how many texts got an apostrophe, lest a spreadsheet run them. Collective.
+/// Writes a row for each vertex in id order, or the top rows, to `file`, which only rank 0 has
+/// unless `options.split`. Returns how many texts got an apostrophe, lest a spreadsheet run them.
+/// Collective.
 std::uint64_t write_results(const Graph& graph, const std::string& value_name, Values values,
                             const OutputOptions& options, const Titles& titles, OutputFile* file);
 

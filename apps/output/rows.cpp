@@ -31,6 +31,15 @@ OutputFormat format_of(const OutputOptions& options) {
                                                                       : OutputFormat::tsv);
 }
 
+std::string part_suffix(const OutputOptions& options) {
+  const std::string suffix =
+      std::array{".tsv", ".csv", ".txt"}.at(static_cast<int>(format_of(options)));
+  for (const char* compression : {".gz", ".zst"}) {
+    if (options.path.ends_with(compression)) return suffix + compression;
+  }
+  return suffix;
+}
+
 void RowWriter::field(std::optional<Index> hops) {
   if (hops) return field(*hops);
   format_ == OutputFormat::graphalytics ? field(std::numeric_limits<std::int64_t>::max())

@@ -18,6 +18,9 @@ std::string extension_of(const std::string& path);
 
 OutputFormat format_of(const OutputOptions& options);
 
+/// How the parts in a folder end: `.csv.gz` for a folder named `ranks.csv.gz`.
+std::string part_suffix(const OutputOptions& options);
+
 /// Builds a piece of delimited text, field by field.
 class RowWriter {
  public:
