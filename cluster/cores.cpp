@@ -1,5 +1,7 @@
 #include <gasket/cluster/cores.hpp>
 
+#include <sched.h>
+#include <sys/utsname.h>
 #include <tbb/info.h>
 
 #include <algorithm>
@@ -17,6 +19,15 @@ int usable_cores() {
     return std::min(cores, core_quota("/sys/fs/cgroup", line.substr(3)).value_or(cores));
   }
   return cores;
+}
+
+std::uint64_t name_of_cores() {
+  utsname host{};
+  cpu_set_t affinity{};
+  uname(&host);
+  sched_getaffinity(0, sizeof(affinity), &affinity);
+  const std::string cores(reinterpret_cast<const char*>(&affinity), sizeof(affinity));
+  return std::hash<std::string>()(host.nodename + cores);
 }
 
 std::optional<int> core_quota(const std::filesystem::path& root,

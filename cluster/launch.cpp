@@ -5,6 +5,7 @@
 #include <gasket/cluster/cores.hpp>
 #include <gasket/cluster/launch.hpp>
 #include <gasket/cluster/memory_transport.hpp>
+#include <gasket/cluster/network/network.hpp>
 #include <gasket/cluster/outcome.hpp>
 #include <gasket/cluster/supervisor.hpp>
 
@@ -23,18 +24,19 @@
 namespace gasket {
 namespace {
 
-// A worker holds about five descriptors for each peer, and a process may usually open 1024.
-constexpr int most_workers = 128;
 constexpr int most_threads = 4096;
 
-int threads_per_worker(const LaunchOptions& options) {
+void check(const LaunchOptions& options) {
   if (options.workers < 1 || options.workers > most_workers) {
     throw InputError("the number of workers must be from 1 to " + std::to_string(most_workers));
   }
   if (options.threads < 0 || options.threads > most_threads) {
     throw InputError("the number of threads must be from 1 to " + std::to_string(most_threads));
   }
-  return options.threads > 0 ? options.threads : std::max(1, usable_cores() / options.workers);
+}
+
+int threads_per_worker(const LaunchOptions& options, int sharing_cores) {
+  return options.threads > 0 ? options.threads : std::max(1, usable_cores() / sharing_cores);
 }
 
 /// Without this, TBB gives an arena no more threads than there are cores.
@@ -67,21 +69,30 @@ void stop_tbb_threads() {
 }  // namespace
 
 void launch(const LaunchOptions& options, const Job& job) {
-  if (options.workers == 1 && !options.always_fork) {
+  check(options);
+  const std::optional<Membership> membership = find_membership(options);
+  if (!membership && options.workers == 1 && !options.always_fork && !options.restart) {
     launch_in_process(options, job);
     return;
   }
-  const int threads = threads_per_worker(options);
   stop_tbb_threads();
-  const auto main = [&](Cluster& cluster) {
+  const auto main = [&](Cluster& cluster, int sharing_cores) {
+    const int threads = threads_per_worker(options, sharing_cores);
     const tbb::global_control limit = allow_threads(1, threads);
     return run_job(cluster, threads, job);
   };
-  throw_first_cause(supervise(options.workers, main), options.workers);
+  if (membership) return throw_cause(supervise_member(*membership, main), membership->size);
+  for (;;) {
+    const std::optional<Outcome> cause = supervise(options.workers, main);
+    const bool is_lost = cause && cause->kind == Outcome::Kind::lost;
+    if (is_lost && options.restart && options.restart(describe(*cause, options.workers))) continue;
+    return throw_cause(cause, options.workers);
+  }
 }
 
 void launch_in_process(const LaunchOptions& options, const Job& job) {
-  const int threads = threads_per_worker(options);
+  check(options);
+  const int threads = threads_per_worker(options, options.workers);
   const tbb::global_control limit = allow_threads(options.workers, threads);
   std::deque<Cluster> clusters;
   for (std::unique_ptr<Transport>& transport : memory_transports(options.workers)) {
@@ -99,7 +110,7 @@ void launch_in_process(const LaunchOptions& options, const Job& job) {
     }
     work(0);
   }
-  throw_first_cause(outcomes, options.workers);
+  throw_cause(first_cause(outcomes), options.workers);
 }
 
 }  // namespace gasket

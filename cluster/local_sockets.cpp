@@ -40,6 +40,8 @@ Descriptor refer_to(const std::string& path) {
   return Descriptor(checked(open(path.c_str(), O_PATH | O_CLOEXEC), cannot_listen));
 }
 
+}  // namespace
+
 Descriptor listen_at(const std::string& path) {
   Descriptor listener(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), cannot_listen));
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -49,8 +51,6 @@ Descriptor listen_at(const std::string& path) {
   checked(listen(listener.number(), SOMAXCONN), cannot_listen);
   return listener;
 }
-
-}  // namespace
 
 LocalSockets::LocalSockets(int workers) {
   const PrivateFolder folder;

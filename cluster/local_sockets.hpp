@@ -4,9 +4,13 @@
 #include <gasket/cluster/transport.hpp>
 
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace gasket {
+
+/// A Unix socket that listens at a new file.
+Descriptor listen_at(const std::string& path);
 
 /// A listening socket for each local worker, made before the workers are forked so that none has to
 /// wait for another to start.

@@ -1,53 +1,22 @@
-#include <gasket/base/descriptor.hpp>
 #include <gasket/cluster/local_sockets.hpp>
 #include <gasket/cluster/supervisor.hpp>
-#include <gasket/cluster/worker_process.hpp>
 
 #include <poll.h>
 #include <sys/signalfd.h>
 
-#include <csignal>
+#include <algorithm>
 #include <cstring>
-#include <deque>
-#include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace gasket {
 namespace {
 
-// Time is counted in ticks of the supervisor's own waiting, so that it stands still while the whole
-// job is suspended.
-constexpr int tick_milliseconds = 100;
+using Clock = std::chrono::steady_clock;
+
 constexpr int ticks_stopped_at_most = 30;
-constexpr int ticks_after_failure = 5;  // for the others to unwind, or to find the same bad input
-
-/// Holds back the signals that would end this process, until the workers are gone.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-      struct sigaction action{};
-      sigaction(signal, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&held, signal);  // as under nohup
-    }
-    pending_ = Descriptor(checked(signalfd(-1, &held, SFD_CLOEXEC), "cannot watch for signals"));
-    pthread_sigmask(SIG_BLOCK, &held, &previous_);
-  }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { release(); }
-
-  /// Readable while a signal is held.
-  int descriptor() const { return pending_.number(); }
-  void release() const { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  Descriptor pending_;
-  sigset_t previous_{};
-};
+constexpr const char* cannot_watch = "cannot watch the workers";
 
 std::string describe(WorkerProcess::Death death) {
   if (death.signal == 0) {
@@ -60,84 +29,121 @@ std::string describe(WorkerProcess::Death death) {
   return "died of signal " + std::to_string(death.signal) + " (" + strsignal(death.signal) + ")";
 }
 
-class Supervisor {
- public:
-  Supervisor(int workers, const WorkerMain& main) : ticks_stopped_(workers) {
-    std::optional<LocalSockets> sockets;
-    if (workers > 1) sockets.emplace(workers);
-    std::optional<Cluster> cluster;  // each worker's copy lives until its process ends
-    for (int rank = 0; rank < workers; ++rank) {
-      const WorkerProcess& worker = workers_.emplace_back(rank, [&] {
-        signals_.release();
-        return main(sockets ? cluster.emplace(rank, workers, sockets->connect(rank))
-                            : cluster.emplace());
-      });
-      watched_.push_back({.fd = worker.descriptor(), .events = POLLIN});
-    }
-    watched_.push_back({.fd = signals_.descriptor(), .events = POLLIN});
-  }
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
-
-  // All are killed before any is waited for, so that they free their memory side by side.
-  ~Supervisor() {
-    for (const WorkerProcess& worker : workers_) worker.kill();
-  }
-
-  std::vector<Outcome> watch() {
-    while (outcomes_.size() < workers_.size() && ticks_left_ != 0) {
-      const int ready = poll(watched_.data(), watched_.size(), tick_milliseconds);
-      if (ready < 0 && errno == EINTR) continue;
-      checked(ready, "cannot watch the workers");
-      if (watched_.back().revents != 0) throw std::runtime_error("interrupted by a signal");
-      if (ready == 0 && ticks_left_ > 0) --ticks_left_;
-      for (int rank = 0; rank < std::ssize(workers_); ++rank) {
-        if (watched_[rank].revents != 0) hear_from(rank);
-        if (ready == 0) check_not_stopped(rank);
-      }
-    }
-    return outcomes_;
-  }
-
- private:
-  void hear_from(int rank) {
-    if (const std::optional<Outcome> report = workers_[rank].read_report()) {
-      outcomes_.push_back(*report);
-      const bool is_cause =
-          report->kind == Outcome::Kind::bad_input || report->kind == Outcome::Kind::failed;
-      if (is_cause && ticks_left_ < 0) ticks_left_ = ticks_after_failure;
-      return;
-    }
-    const WorkerProcess::Death death = workers_[rank].await_death();
-    // The reader of our output has had enough: end as silently as a single process would.
-    if (death.signal == SIGPIPE) std::raise(SIGPIPE);
-    give_up_on(rank, describe(death));
-  }
-
-  void check_not_stopped(int rank) {
-    ticks_stopped_[rank] = workers_[rank].is_stopped() ? ticks_stopped_[rank] + 1 : 0;
-    if (ticks_stopped_[rank] > ticks_stopped_at_most) {
-      give_up_on(rank, "was stopped by a signal and not continued; to pause a job, stop all of it");
-    }
-  }
-
-  void give_up_on(int rank, const std::string& cause) {
-    outcomes_.push_back({rank, Outcome::Kind::failed, cause});
-    ticks_left_ = 0;
-  }
-
-  HeldSignals signals_;  // first, so that it is released last
-  std::deque<WorkerProcess> workers_;
-  std::vector<pollfd> watched_;  // the workers by rank, then the signals
-  std::vector<int> ticks_stopped_;
-  std::vector<Outcome> outcomes_;
-  int ticks_left_ = -1;  // negative until a worker fails
-};
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
 
 }  // namespace
 
-std::vector<Outcome> supervise(int workers, const WorkerMain& main) {
-  return Supervisor(workers, main).watch();
+HeldSignals::HeldSignals() {
+  sigemptyset(&watched_);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    if (!is_ignored(signal)) sigaddset(&watched_, signal);  // as under nohup
+  }
+  pending_ = Descriptor(checked(signalfd(-1, &watched_, SFD_CLOEXEC), cannot_watch));
+  pthread_sigmask(SIG_BLOCK, &watched_, &previous_);
+}
+
+bool HeldSignals::take_note_of_sigterm() {
+  sigset_t held;
+  sigpending(&held);
+  if (sigismember(&held, SIGTERM) != 1 || sigismember(&watched_, SIGTERM) != 1) return false;
+  sigdelset(&watched_, SIGTERM);
+  checked(signalfd(pending_.number(), &watched_, 0), cannot_watch);
+  return true;
+}
+
+void HeldSignals::release() const { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+// All are killed before any is waited for, so that they free their memory side by side.
+Supervisor::~Supervisor() {
+  for (const Worker& worker : workers_) worker.process.kill(SIGKILL);
+}
+
+const WorkerProcess& Supervisor::start(int rank, const WorkerProcess::Main& main) {
+  const auto main_with_signals = [&](const std::function<Bytes()>& listen) {
+    // SIGTERM has to end a worker, whatever handler and mask the caller of `launch` has.
+    signals_.release();
+    if (!is_ignored(SIGTERM)) std::signal(SIGTERM, SIG_DFL);
+    sigset_t sigterm;
+    sigemptyset(&sigterm);
+    sigaddset(&sigterm, SIGTERM);
+    pthread_sigmask(SIG_UNBLOCK, &sigterm, nullptr);
+    return main(listen);
+  };
+  return workers_.emplace_back(rank, main_with_signals).process;
+}
+
+Supervisor::News Supervisor::wait(int also) {
+  std::vector<pollfd> watched;
+  watched.reserve(workers_.size() + 2);
+  for (const Worker& worker : workers_) {
+    watched.push_back({.fd = worker.is_dead ? -1 : worker.process.descriptor(), .events = POLLIN});
+  }
+  watched.push_back({.fd = also, .events = POLLIN});
+  watched.push_back({.fd = signals_.descriptor(), .events = POLLIN});
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(next_tick_ - Clock::now());
+  const int ready = poll(watched.data(), watched.size(), std::max<int>(0, left.count()));
+  if (ready < 0 && errno == EINTR) return {};
+  checked(ready, cannot_watch);
+
+  News news;
+  if (watched.back().revents != 0) {
+    if (!signals_.take_note_of_sigterm()) throw std::runtime_error("interrupted by a signal");
+    news.outcomes.push_back({workers_[0].rank, Outcome::Kind::terminating, "was ended by SIGTERM"});
+    terminate();
+  }
+  news.ticked = Clock::now() >= next_tick_;
+  if (news.ticked) next_tick_ = Clock::now() + tick;
+  for (std::size_t i = 0; i < workers_.size(); ++i) {
+    Worker& worker = workers_[i];
+    if (watched[i].revents != 0) news.outcomes.push_back(hear_from(worker));
+    if (!news.ticked) continue;
+    worker.ticks_stopped = worker.process.is_stopped() ? worker.ticks_stopped + 1 : 0;
+    if (worker.ticks_stopped != ticks_stopped_at_most) continue;
+    news.outcomes.push_back(
+        {worker.rank, Outcome::Kind::lost,
+         "was stopped by a signal and not continued; to pause a job, stop all of it"});
+  }
+  return news;
+}
+
+void Supervisor::terminate() {
+  if (std::exchange(terminating_, true)) return;
+  for (const Worker& worker : workers_) worker.process.kill(SIGTERM);
+}
+
+Outcome Supervisor::hear_from(Worker& worker) {
+  if (const std::optional<Outcome> report = worker.process.read_report()) return *report;
+  const WorkerProcess::Death death = worker.process.await_death();
+  worker.is_dead = true;
+  // The reader of our output has had enough: end as silently as a single process would.
+  if (death.signal == SIGPIPE) std::raise(SIGPIPE);
+  return {worker.rank, Outcome::Kind::lost, describe(death)};
+}
+
+std::optional<Outcome> supervise(int workers, const WorkerMain& main) {
+  Supervisor supervisor;
+  std::optional<LocalSockets> sockets;
+  if (workers > 1) sockets.emplace(workers);
+  std::optional<Cluster> cluster;  // each worker's copy lives until its process ends
+  for (int rank = 0; rank < workers; ++rank) {
+    supervisor.start(rank, [&](const auto& /*listen*/) {
+      return main(
+          sockets ? cluster.emplace(rank, workers, sockets->connect(rank)) : cluster.emplace(),
+          workers);
+    });
+  }
+  sockets.reset();
+  Tally tally(workers);
+  while (!tally.is_settled()) {
+    const Supervisor::News news = supervisor.wait();
+    if (news.ticked) tally.tick();
+    for (const Outcome& outcome : news.outcomes) tally.add(outcome);
+  }
+  return tally.cause();
 }
 
 }  // namespace gasket

@@ -1,17 +1,89 @@
 #pragma once
 
+#include <gasket/base/descriptor.hpp>
 #include <gasket/cluster/cluster.hpp>
 #include <gasket/cluster/outcome.hpp>
+#include <gasket/cluster/worker_process.hpp>
 
+#include <chrono>
+#include <csignal>
+#include <deque>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace gasket {
 
-using WorkerMain = std::function<Outcome(Cluster&)>;
+/// Holds back the signals that would end this process, until the workers are gone.
+class HeldSignals {
+ public:
+  HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { release(); }
+
+  /// Readable while a signal is held.
+  int descriptor() const { return pending_.number(); }
+  /// Whether SIGTERM has come. If so, it stays held, but no longer makes `descriptor` readable.
+  bool take_note_of_sigterm();
+  void release() const;
+
+ private:
+  sigset_t watched_{};
+  sigset_t previous_{};
+  Descriptor pending_;
+};
+
+/// Forks workers and watches them. They end with this object.
+class Supervisor {
+ public:
+  /// Time is counted in ticks of the supervisor's own waiting, so that it stands still while the
+  /// whole job is suspended.
+  static constexpr std::chrono::milliseconds tick{100};
+
+  struct News {
+    std::vector<Outcome> outcomes;
+    bool ticked = false;
+  };
+
+  Supervisor() = default;
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
+
+  const WorkerProcess& start(int rank, const WorkerProcess::Main& main);
+
+  /// Returns by the next tick, or once `also` is readable. SIGTERM is passed on to the workers, and
+  /// other signals make this throw.
+  News wait(int also = -1);
+
+  /// Sends SIGTERM to the workers, the first time that it is called.
+  void terminate();
+
+ private:
+  struct Worker {
+    Worker(int its_rank, const WorkerProcess::Main& main)
+        : rank(its_rank), process(its_rank, main) {}
+
+    int rank;
+    WorkerProcess process;
+    int ticks_stopped = 0;
+    bool is_dead = false;
+  };
+
+  static Outcome hear_from(Worker& worker);
+
+  HeldSignals signals_;  // first, so that it is released last
+  std::deque<Worker> workers_;
+  std::chrono::steady_clock::time_point next_tick_ = std::chrono::steady_clock::now() + tick;
+  bool terminating_ = false;
+};
+
+/// `sharing_cores` counts the workers that run on this one's cores, itself included.
+using WorkerMain = std::function<Outcome(Cluster&, int sharing_cores)>;
 
 /// Forks `workers` processes that each run `main`, and watches them until all have returned or one
-/// has failed. When this returns or throws, all of them are gone.
-std::vector<Outcome> supervise(int workers, const WorkerMain& main);
+/// has failed. Returns the cause, if so. When this returns or throws, all of them are gone.
+std::optional<Outcome> supervise(int workers, const WorkerMain& main);
 
 }  // namespace gasket

@@ -10,6 +10,9 @@
 
 namespace gasket {
 
+/// A worker holds about five descriptors for each peer, and a process may usually open 1024.
+inline constexpr int most_workers = 128;
+
 /// What precedes each message.
 struct Label {
   /// Anything but `payload` is the sender's last word.

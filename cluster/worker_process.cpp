@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -23,14 +24,26 @@ void flush_streams() {
   std::fflush(nullptr);
 }
 
+/// Empty once the other end is closed.
+Bytes next_packet(const Descriptor& socket) {
+  Bytes packet(longest_report);
+  ssize_t size = 0;
+  do {
+    size = recv(socket.number(), packet.data(), packet.size(), 0);
+  } while (size < 0 && errno == EINTR);
+  packet.resize(std::max<ssize_t>(size, 0));
+  return packet;
+}
+
 // Never returns or throws into the code of the parent, whose stack this process has a copy of.
 [[noreturn]] void be_worker(int rank, pid_t parent, const Descriptor& reports,
-                            const std::function<Outcome()>& main) noexcept {
+                            const WorkerProcess::Main& main) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
 
   Outcome outcome;
-  const Outcome start = outcome_of(rank, [&] { outcome = main(); });
+  const Outcome start =
+      outcome_of(rank, [&] { outcome = main([&] { return next_packet(reports); }); });
   if (start.kind != Outcome::Kind::finished) outcome = start;
   flush_streams();
 
@@ -49,7 +62,7 @@ siginfo_t wait_for(pid_t pid, int options) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(int rank, const std::function<Outcome()>& main) {
+WorkerProcess::WorkerProcess(int rank, const Main& main) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), cannot_start);
   reports_ = Descriptor(ends[0]);
@@ -62,13 +75,17 @@ WorkerProcess::WorkerProcess(int rank, const std::function<Outcome()>& main) {
 }
 
 WorkerProcess::~WorkerProcess() {
-  kill();
+  kill(SIGKILL);
   wait_for(pid_, WEXITED);
 }
 
+void WorkerProcess::tell(const Bytes& words) const {
+  send(reports_.number(), words.data(), words.size(), MSG_NOSIGNAL);  // a death shows elsewhere
+}
+
 std::optional<Outcome> WorkerProcess::read_report() {
-  Bytes report(longest_report);
-  if (recv(reports_.number(), report.data(), report.size(), 0) <= 0) return std::nullopt;
+  const Bytes report = next_packet(reports_);
+  if (report.empty()) return std::nullopt;
   return from_bytes<Outcome>(report);
 }
 
@@ -83,6 +100,6 @@ bool WorkerProcess::is_stopped() const {
   return wait_for(pid_, WSTOPPED | WNOHANG | WNOWAIT).si_pid == pid_;
 }
 
-void WorkerProcess::kill() const { ::kill(pid_, SIGKILL); }
+void WorkerProcess::kill(int signal) const { ::kill(pid_, signal); }
 
 }  // namespace gasket

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gasket/base/bytes.hpp>
 #include <gasket/base/descriptor.hpp>
 #include <gasket/cluster/outcome.hpp>
 
@@ -15,13 +16,18 @@ namespace gasket {
 /// A worker that has reported stays alive, so that its last messages still get delivered.
 class WorkerProcess {
  public:
-  WorkerProcess(int rank, const std::function<Outcome()>& main);
+  /// Its argument waits for what the parent says with `tell`.
+  using Main = std::function<Outcome(const std::function<Bytes()>& listen)>;
+
+  WorkerProcess(int rank, const Main& main);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
   /// Becomes readable when there is a report or the process has died.
   int descriptor() const { return reports_.number(); }
+
+  void tell(const Bytes& words) const;
 
   /// Once `descriptor` is readable: what `main` returned, or nothing if the process has died.
   std::optional<Outcome> read_report();
@@ -34,8 +40,8 @@ class WorkerProcess {
 
   bool is_stopped() const;
 
-  /// Starts to end the process, and does not wait.
-  void kill() const;
+  /// Does not wait for the signal to take effect.
+  void kill(int signal) const;
 
  private:
   pid_t pid_ = 0;

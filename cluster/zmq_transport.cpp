@@ -1,8 +1,10 @@
+#include <gasket/cluster/outcome.hpp>
+#include <gasket/cluster/zmq_sockets.hpp>
 #include <gasket/cluster/zmq_transport.hpp>
 
-#include <zmq.hpp>
+#include <fmt/core.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <cstdint>
 #include <mutex>
 #include <utility>
@@ -10,22 +12,23 @@
 namespace gasket {
 namespace {
 
-// A signal, such as that of Ctrl-Z, can interrupt any ZeroMQ call.
-auto despite_signals(const auto& call) {
-  for (;;) {
-    try {
-      return call();
-    } catch (const zmq::error_t& error) {
-      if (error.num() != EINTR) throw;
-    }
-  }
-}
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
-zmq::message_t adopt(Bytes bytes) {
-  if (bytes.empty()) return {};
-  auto owner = std::make_unique<Bytes>(std::move(bytes));
-  const auto destroy = [](void* /*data*/, void* hint) { delete static_cast<Bytes*>(hint); };
-  zmq::message_t frame(owner->data(), owner->size(), destroy, owner.get());
+/// A message's first frame. The others are its body.
+struct Head {
+  std::uint64_t job = 0;
+  Label label;
+  std::uint32_t unused = 0;
+};
+
+/// A frame that refers to a stretch of `bytes`, and keeps them alive.
+zmq::message_t frame_of(const std::shared_ptr<Bytes>& bytes, std::size_t begin, std::size_t end) {
+  if (begin == end) return {};
+  using Owner = std::shared_ptr<Bytes>;
+  auto owner = std::make_unique<Owner>(bytes);
+  const auto destroy = [](void* /*data*/, void* hint) { delete static_cast<Owner*>(hint); };
+  zmq::message_t frame(bytes->data() + begin, end - begin, destroy, owner.get());
   std::ignore = owner.release();
   return frame;
 }
@@ -34,43 +37,69 @@ zmq::message_t adopt(Bytes bytes) {
 /// two workers that both send before they receive cannot deadlock.
 class ZmqTransport final : public Transport {
  public:
-  ZmqTransport(int rank, const std::vector<std::string>& addresses, Descriptor listener)
-      : incoming_(context_, zmq::socket_type::pull), outgoing_(addresses.size()) {
-    incoming_.set(zmq::sockopt::rcvhwm, 0);
-    incoming_.set(zmq::sockopt::use_fd, listener.release());
-    despite_signals([&] { incoming_.bind(addresses[rank]); });
+  ZmqTransport(int rank, const std::vector<std::string>& addresses, Descriptor listener,
+               const std::optional<TcpOptions>& tcp)
+      : rank_(rank),
+        tcp_(tcp),
+        sockets_(tcp ? tcp->key : std::nullopt),
+        incoming_(sockets_.make(zmq::socket_type::pull)),
+        outgoing_(addresses.size()) {
+    sockets_.listen(incoming_, {std::move(listener), addresses[rank]});
     for (int peer = 0; peer < std::ssize(addresses); ++peer) {
       if (peer == rank) continue;
       zmq::socket_t& socket = outgoing_[peer].socket;
-      socket = zmq::socket_t(context_, zmq::socket_type::push);
-      socket.set(zmq::sockopt::sndhwm, 0);
-      socket.set(zmq::sockopt::linger, 0);
-      despite_signals([&] { socket.connect(addresses[peer]); });
+      socket = sockets_.make(zmq::socket_type::push);
+      if (tcp) {
+        // A new connection would lack what was under way. With these, the socket is writable for
+        // just as long as its first one lasts.
+        socket.set(zmq::sockopt::reconnect_ivl, -1);
+        socket.set(zmq::sockopt::immediate, true);
+        socket.set(zmq::sockopt::tcp_maxrt, static_cast<int>(tcp->timeout.count()));
+      }
+      sockets_.connect(socket, addresses[peer]);
     }
+    if (tcp) await_links(addresses);
   }
 
   void send(int peer, Label label, Bytes bytes) override {
-    zmq::message_t head(&label, sizeof(label));
-    zmq::message_t body = adopt(std::move(bytes));
+    const Head head = {job(), label};
+    const auto body = std::make_shared<Bytes>(std::move(bytes));
+    const std::size_t frame_size = tcp_ ? longest_frame : body->size();
     Outgoing& link = outgoing_[peer];
+    const auto send_frame = [&](zmq::message_t frame, bool more) {
+      const auto flags =
+          zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
+      return despite_signals([&] { return link.socket.send(frame, flags).has_value(); });
+    };
     const std::scoped_lock lock(link.mutex);
-    despite_signals([&] { return link.socket.send(head, zmq::send_flags::sndmore); });
-    despite_signals([&] { return link.socket.send(body, zmq::send_flags::none); });
+    // Only a broken link refuses a frame, and `receive` reports that.
+    bool more = send_frame({&head, sizeof(head)}, true);
+    for (std::size_t begin = 0; more; begin += frame_size) {
+      const std::size_t end = std::min(body->size(), begin + frame_size);
+      more = send_frame(frame_of(body, begin, end), end < body->size()) && end < body->size();
+    }
   }
 
   std::optional<Envelope> receive(std::chrono::milliseconds patience) override {
+    if (tcp_) check_links();
     incoming_.set(zmq::sockopt::rcvtimeo, static_cast<int>(patience.count()));
     zmq::message_t frame;
     if (!receive_frame(frame)) return std::nullopt;
-    const auto label = from_bytes<Label>({frame.data<std::byte>(), frame.size()});
-    if (!frame.more() || !receive_frame(frame)) throw std::runtime_error("a message has no body");
-
-    // Short messages lie in a shared buffer, at any offset.
-    const auto* first = frame.data<std::byte>();
-    if (reinterpret_cast<std::uintptr_t>(first) % alignof(std::uint64_t) != 0) {
-      return make_envelope(label, Bytes(first, first + frame.size()));
+    const std::optional<Label> label = label_in(frame);
+    if (!label) {
+      while (frame.more() && receive_frame(frame)) {
+      }
+      return std::nullopt;
     }
-    return make_envelope(label, std::move(frame));
+    receive_frame(frame);
+    // Short messages lie in a shared buffer, at any offset.
+    const bool aligned = reinterpret_cast<std::uintptr_t>(frame.data()) % alignof(Head) == 0;
+    if (aligned && !frame.more()) return make_envelope(*label, std::move(frame));
+    Bytes body;
+    do {
+      body.insert(body.end(), frame.data<std::byte>(), frame.data<std::byte>() + frame.size());
+    } while (frame.more() && receive_frame(frame));
+    return make_envelope(*label, std::move(body));
   }
 
  private:
@@ -79,20 +108,64 @@ class ZmqTransport final : public Transport {
     zmq::socket_t socket;
   };
 
+  std::uint64_t job() const { return tcp_ ? tcp_->job : 0; }
+
   bool receive_frame(zmq::message_t& frame) {
     return despite_signals([&] { return incoming_.recv(frame).has_value(); });
   }
 
-  zmq::context_t context_;
+  /// Nothing unless the frame is a head from a worker of this job.
+  std::optional<Label> label_in(const zmq::message_t& frame) const {
+    if (frame.size() != sizeof(Head) || !frame.more()) return std::nullopt;
+    const auto head = from_bytes<Head>({frame.data<std::byte>(), frame.size()});
+    if (head.job != job() || head.label.sender >= outgoing_.size()) return std::nullopt;
+    return head.label;
+  }
+
+  std::optional<int> first_unlinked_peer() {
+    for (int peer = 0; peer < std::ssize(outgoing_); ++peer) {
+      if (peer == rank_) continue;
+      Outgoing& link = outgoing_[peer];
+      const std::scoped_lock lock(link.mutex);
+      const int events = despite_signals([&] { return link.socket.get(zmq::sockopt::events); });
+      if ((events & ZMQ_POLLOUT) == 0) return peer;
+    }
+    return std::nullopt;
+  }
+
+  void await_links(const std::vector<std::string>& addresses) {
+    const auto deadline = Clock::now() + tcp_->timeout;
+    while (const std::optional<int> peer = first_unlinked_peer()) {
+      if (Clock::now() > deadline) {
+        throw LinkLost(fmt::format("cannot reach worker {} at {}; is a firewall in the way?", *peer,
+                                   addresses[*peer]));
+      }
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+
+  void check_links() {
+    if (Clock::now() < next_check_) return;
+    next_check_ = Clock::now() + 100ms;
+    if (const std::optional<int> peer = first_unlinked_peer()) {
+      throw LinkLost(fmt::format("lost its connection to worker {}", *peer));
+    }
+  }
+
+  int rank_;
+  std::optional<TcpOptions> tcp_;
+  ZmqSockets sockets_;
   zmq::socket_t incoming_;
   std::vector<Outgoing> outgoing_;
+  Clock::time_point next_check_;
 };
 
 }  // namespace
 
 std::unique_ptr<Transport> zmq_transport(int rank, const std::vector<std::string>& addresses,
-                                         Descriptor listener) {
-  return std::make_unique<ZmqTransport>(rank, addresses, std::move(listener));
+                                         Descriptor listener,
+                                         const std::optional<TcpOptions>& tcp) {
+  return std::make_unique<ZmqTransport>(rank, addresses, std::move(listener), tcp);
 }
 
 }  // namespace gasket

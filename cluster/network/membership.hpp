@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gasket/cluster/key.hpp>
+#include <gasket/cluster/launch.hpp>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace gasket {
+
+/// This process's place among the workers that a launcher has started.
+struct Membership {
+  int rank = 0;
+  int size = 1;
+  /// The coordinator's; empty if all workers are on this host, and meet without TCP.
+  std::string host;
+  std::string port;
+  std::string local_job;  ///< in that case, what tells this job from others on the host
+  std::optional<Key> key;
+  double join_timeout = 0;
+  double worker_timeout = 0;
+  Terms terms;
+  std::function<void(const std::string&)> note;
+};
+
+/// From the options and the environment. Nothing if this process is on its own. Throws InputError
+/// if they are incomplete or unsafe.
+std::optional<Membership> find_membership(const LaunchOptions& options);
+
+}  // namespace gasket
