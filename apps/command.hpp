@@ -28,6 +28,7 @@ enum class Scope : std::uint8_t {
   convert,  ///< reads a graph, on one worker
   create,   ///< reads none; its arguments are in `settings.input.paths`
   query,    ///< the same, and writes rows that can have titles
+  none,     ///< takes no shared flags
 };
 
 struct Command {

@@ -5,9 +5,16 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <charconv>
+#include <map>
+#include <set>
 
 namespace gasket {
 namespace {
+
+constexpr const char* output_group = "Output";
+constexpr const char* checkpoint_group = "Checkpoints";
+constexpr const char* cluster_group = "Across machines";
 
 /// A flag whose value is one of `names`; `set` gets its position.
 void add_choice(CLI::App& app, const std::string& flag, const std::vector<std::string>& names,
@@ -66,7 +73,7 @@ void add_input_flags(CLI::App& app, Settings& settings) {
 
 void add_output_flags(CLI::App& app, Scope scope, Settings& settings) {
   OutputOptions& output = settings.output;
-  app.option_defaults()->group("Output");
+  app.option_defaults()->group(output_group);
   app.add_option("-o,--output", output.path,
                  "Write here, not to standard output; .csv, .gz and .zst are understood")
       ->type_name("FILE");
@@ -119,6 +126,58 @@ void add_execution_flags(CLI::App& app, Scope scope, Settings& settings) {
       ->capture_default_str();
 }
 
+/// A number of rounds, or a time such as 30s, 10m or 1h.
+void set_interval(const std::string& text, CheckpointOptions& options) {
+  const std::map<std::string_view, double> seconds_in = {
+      {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, options.every_rounds).ptr == end &&
+      options.every_rounds > 0) {
+    return;
+  }
+  options.every_rounds = 0;
+  double amount = 0;
+  const std::string_view unit(std::from_chars(text.data(), end, amount).ptr, end);
+  if (!(amount > 0) || !seconds_in.contains(unit)) {
+    throw CLI::ValidationError(
+        "--checkpoint-every takes rounds, as 10, or a time, as 30s, 5m or 1h");
+  }
+  options.every_seconds = amount * seconds_in.at(unit);
+}
+
+void add_checkpoint_flags(CLI::App& app, CheckpointOptions& options) {
+  app.option_defaults()->group(checkpoint_group);
+  CLI::Option* folder = app.add_option("--checkpoint", options.folder,
+                                       "Save progress here; the same command resumes it")
+                            ->type_name("DIR");
+  app.add_option_function<std::string>(
+         "--checkpoint-every", [&](const std::string& text) { set_interval(text, options); },
+         "Rounds, or a time (default: 30s, or longer where saving is slow)")
+      ->needs(folder)
+      ->type_name("N|30s");
+}
+
+void add_cluster_flags(CLI::App& app, NetworkOptions& network) {
+  app.option_defaults()->group(cluster_group);
+  app.add_option("--coordinator", network.coordinator,
+                 "Where worker 0 listens; or GASKET_COORDINATOR")
+      ->type_name("HOST:PORT");
+  app.add_option("--key", network.key, "From `gasket keygen`; or GASKET_KEY")->type_name("FILE");
+  app.add_flag("--insecure", network.insecure,
+               "Allow TCP without a key: anyone can listen and join");
+  app.add_option_function<int>(
+      "--worker-rank", [&](int rank) { network.rank = rank; },
+      "From 0; or GASKET_WORKER_RANK (default: the launcher's)");
+  app.add_option_function<int>(
+      "--world-size", [&](int size) { network.size = size; },
+      "The number of workers; or GASKET_WORLD_SIZE (default: the launcher's)");
+  app.add_option("--join-timeout", network.join_timeout, "Seconds for all workers to arrive")
+      ->capture_default_str();
+  app.add_option("--worker-timeout", network.worker_timeout,
+                 "Seconds without a sign of life, after which a worker is lost")
+      ->capture_default_str();
+}
+
 CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, bool* target) {
   return app.add_flag(flag.name, *target, flag.help);
 }
@@ -146,9 +205,31 @@ void add_flags(CLI::App& app, const Command& command, Settings& settings) {
     const auto keep = [&](const std::string& value) { settings.input.paths.push_back(value); };
     app.add_option_function<std::string>(argument, keep)->required();
   }
+  if (command.scope == Scope::none) return;
   if (command.scope < Scope::create) add_input_flags(app, settings);
   add_output_flags(app, command.scope, settings);
   add_execution_flags(app, command.scope, settings);
+  if (command.scope <= Scope::train) add_checkpoint_flags(app, settings.checkpoints);
+  add_cluster_flags(app, settings.launch.network);
+}
+
+/// Notes the values that workers, and a job and its checkpoints, compare.
+void note_terms(const CLI::App& app, const Command& command, Settings& settings) {
+  // Paths may differ between hosts; what the files hold is compared instead.
+  const std::set<std::string> free = {"INPUT",   "--vertices", "--keep-vertices", "--output",
+                                      "--stats", "--quiet",    "--workers",       "--threads"};
+  settings.reads_graph = command.scope < Scope::create;
+  settings.work_flags["the command"] = command.name;
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string name = option->get_name();
+    const std::string& group = option->get_group();
+    if (free.contains(name) || group == cluster_group) continue;
+    const std::string value = CLI::detail::join(option->results(), " ");
+    if (option->empty() || value == option->get_default_str()) continue;
+    const bool is_work =
+        group != output_group && group != checkpoint_group && name != "--partitioner";
+    (is_work ? settings.work_flags : settings.other_shared_flags)[name] = value;
+  }
 }
 
 }  // namespace
@@ -183,9 +264,10 @@ const Command* parse_flags(std::span<const char* const> arguments, const std::st
     }
     throw InputError(error.what() + std::string("; --help lists the options"));
   }
+  const CLI::App& parsed = named ? *app.get_subcommands()[0] : app;
+  note_terms(parsed, *chosen, settings);
   // A flag of one engine chooses that engine, rather than go unheeded.
-  const CLI::Option* staleness =
-      (named ? app.get_subcommands()[0] : &app)->get_option_no_throw("--staleness");
+  const CLI::Option* staleness = parsed.get_option_no_throw("--staleness");
   if (!settings.run.engine && settings.run.scheduler) settings.run.engine = Engine::async;
   if (!settings.run.engine && staleness != nullptr && !staleness->empty())
     settings.run.engine = Engine::ssp;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/cluster/launch.hpp>
+#include <gasket/engine/checkpoint/checkpoints.hpp>
 #include <gasket/engine/options.hpp>
 #include <gasket/partition/ingress.hpp>
 
@@ -27,10 +28,15 @@ struct Settings {
   bool largest_component = false;
   LaunchOptions launch;
   RunOptions run;
+  CheckpointOptions checkpoints;
   OutputOptions output;
   std::string stats;
   bool quiet = false;
   bool describe_cut = true;  ///< in the summary; off for a command that makes a cut of its own
+
+  bool reads_graph = false;
+  Terms work_flags;          ///< those that say what is computed
+  Terms other_shared_flags;  ///< those that only have to be the same on all workers
 };
 
 }  // namespace gasket

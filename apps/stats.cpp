@@ -31,6 +31,11 @@ std::string to_json(const TaskStats& stats) {
   json["seconds"] = {{"load", stats.load_seconds},   {"partition", stats.partition_seconds},
                      {"build", stats.build_seconds}, {"compute", stats.compute_seconds},
                      {"write", stats.write_seconds}, {"total", stats.total_seconds}};
+  if (stats.checkpoints) {
+    json["checkpoints"] = {{"saved", stats.checkpoints->saved},
+                           {"resumed_after", stats.checkpoints->resumed_after},
+                           {"seconds_spent", stats.checkpoints->seconds}};
+  }
   Json& metrics = json["metrics"] = Json::object();
   for (const auto& [name, metric] : stats.metrics) {
     metrics[name] = std::visit([](auto value) { return Json(value); }, metric);

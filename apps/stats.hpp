@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gasket/engine/checkpoint/checkpoints.hpp>
 #include <gasket/engine/options.hpp>
 #include <gasket/partition/graph.hpp>
 
@@ -30,6 +31,7 @@ struct TaskStats {
   double write_seconds;
   double total_seconds;
   std::map<std::string, Metric> metrics;
+  std::optional<Checkpoints::Counts> checkpoints;
 };
 
 const char* name_of(Engine engine);

@@ -1,5 +1,6 @@
 #include <gasket/apps/task.hpp>
 
+#include <gasket/apps/identity.hpp>
 #include <gasket/apps/output/rows.hpp>
 #include <gasket/base/error.hpp>
 #include <gasket/engine/data_files.hpp>
@@ -57,6 +58,12 @@ bool same_place(const std::string& a, const std::string& b) {
   return resolved(a) == resolved(b);
 }
 
+bool is_stream(const std::string& path) {
+  std::error_code not_there;
+  return path.empty() || path == "-" || path == "/dev/stdout" || path.starts_with("/dev/fd/") ||
+         std::filesystem::is_other(path, not_there);
+}
+
 void refuse_to_replace_input(const std::string& output, const Settings& settings) {
   std::vector<std::string> inputs = settings.input.paths;
   inputs.insert(inputs.end(),
@@ -77,21 +84,36 @@ void refuse_to_replace_input(const std::string& output, const Settings& settings
 
 }  // namespace
 
-Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start)
+Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start,
+           std::function<void()> before_streaming)
     : settings(std::move(flags)),
       cluster_(&cluster),
       since_start_(since_start),
       launch_seconds_(since_start.seconds()),
-      console_(cluster.rank() == 0 && !settings.quiet, settings.run.progress) {
+      console_(cluster.rank() == 0 && !settings.quiet, settings.run.progress),
+      before_streaming_(std::move(before_streaming)) {
   settings.graph.progress = settings.run.progress;
   settings.run.record = &record_;
+  open_outputs();
+  if (!settings.checkpoints.folder.empty()) open_checkpoints();
+}
+
+void Task::open_checkpoints() {
+  const TimeSpent spent(launch_seconds_);
+  CheckpointOptions options = settings.checkpoints;
+  options.terms = terms_for_checkpoints(*cluster_, settings);
+  options.note = [this](const std::string& line) { note(line); };
+  settings.run.checkpoints = &checkpoints_.emplace(*cluster_, std::move(options));
+}
+
+void Task::open_outputs() {
   refuse_to_replace_input(settings.output.path, settings);
   if (settings.output.split) {
     if (settings.output.top)
       throw InputError("--top gives one list, so it excludes --split-output");
-    folder_.emplace(cluster, settings.output.path, part_suffix(settings.output));
+    folder_.emplace(*cluster_, settings.output.path, part_suffix(settings.output));
   }
-  if (cluster.rank() != 0) return;
+  if (cluster_->rank() != 0) return;
   refuse_to_replace_input(settings.stats, settings);
   if (same_place(settings.stats, settings.output.path)) {
     throw InputError("-o and --stats name the same file");
@@ -150,6 +172,7 @@ OutputFile* Task::start_writing() {
   settings.run.progress.start("writing");
   if (settings.output.path.empty() || settings.output.path == "-") console_.end_progress();
   if (folder_) return &folder_->file();
+  if (output_ && is_stream(settings.output.path)) before_streaming_();
   return output_ ? &*output_ : nullptr;
 }
 
@@ -197,6 +220,7 @@ TaskStats Task::collect_stats() {
                      .write_seconds = write_seconds_,
                      .total_seconds = since_start_.seconds(),
                      .metrics = metrics_};
+  if (checkpoints_) stats.checkpoints = checkpoints_->counts();
   stats.compute_seconds = stats.total_seconds - stats.load_seconds - stats.partition_seconds -
                           stats.build_seconds - stats.write_seconds;
   return stats;

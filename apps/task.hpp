@@ -17,8 +17,11 @@ namespace gasket {
 /// One run of a command, as each worker sees it. Every worker makes the same calls.
 class Task {
  public:
-  /// Checks at once that the results can be written.
-  Task(Cluster& cluster, Settings flags, Stopwatch since_start);
+  /// Checks at once that the results can be written. Calls `before_streaming` before any go where
+  /// they cannot be taken back, as to a pipe.
+  Task(
+      Cluster& cluster, Settings flags, Stopwatch since_start,
+      std::function<void()> before_streaming = [] {});
 
   Cluster& cluster() const { return *cluster_; }
 
@@ -71,6 +74,8 @@ class Task {
   Settings settings;
 
  private:
+  void open_outputs();
+  void open_checkpoints();
   void load();
   void describe(const Graph& graph);
   OutputFile* start_writing();
@@ -85,6 +90,8 @@ class Task {
   double cut_seconds_ = 0;
   CutStats cut_;
   Console console_;
+  std::function<void()> before_streaming_;
+  std::optional<Checkpoints> checkpoints_;
   std::optional<OutputFile> output_;  // on rank 0, unless there is a folder
   std::optional<OutputFolder> folder_;
   std::optional<OutputFile> stats_file_;

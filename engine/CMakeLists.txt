@@ -1,1 +1,2 @@
-gasket_layer(engine USES partition HEADERS tsl::robin_map)
+gasket_layer(engine USES partition PRIVATE PkgConfig::GASKET_XXHASH HEADERS tsl::robin_map
+  COLD checkpoint/checkpoints.cpp checkpoint/store.cpp checkpoint/termination.cpp)

@@ -7,6 +7,8 @@
 
 namespace gasket {
 
+class Checkpoints;
+
 enum class Engine : std::uint8_t { sync, async, ssp };
 enum class Scheduler : std::uint8_t { fifo, priority, sweep };
 
@@ -26,7 +28,8 @@ struct RunOptions {
   std::uint64_t max_supersteps = 0;    ///< 0 is no limit
   std::uint64_t seed = 1;
   Progress progress;
-  RunStats* record = nullptr;  ///< if set, each run adds its statistics here
+  RunStats* record = nullptr;          ///< if set, each run adds its statistics here
+  Checkpoints* checkpoints = nullptr;  ///< if set, runs save their progress, and resume it
 };
 
 /// What a program's global step sees, and may ask for. It is the same on every worker.

@@ -1,0 +1,22 @@
+#include <gasket/apps/commands/commands.hpp>
+
+#include <gasket/cluster/launch.hpp>
+
+#include <memory>
+
+namespace gasket::commands {
+
+std::vector<Command> cluster() {
+  const auto path = std::make_shared<std::string>();
+  const auto run = [path](Task& task) {
+    write_new_key(*path);
+    task.note("wrote " + *path + "; give it to every worker with --key, and to no one else");
+  };
+  return {{"keygen",
+           "Make the key that a cluster's workers share",
+           {{"FILE,-o,--output", path.get(), "A new file, which only you can read", true}},
+           run,
+           Scope::none}};
+}
+
+}  // namespace gasket::commands

@@ -1,0 +1,171 @@
+#include <gasket/engine/checkpoint/checkpoints.hpp>
+
+#include <gasket/base/error.hpp>
+#include <gasket/base/stopwatch.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/engine/checkpoint/fingerprint.hpp>
+#include <gasket/engine/checkpoint/store.hpp>
+#include <gasket/engine/checkpoint/termination.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gasket {
+namespace {
+
+constexpr double default_interval_seconds = 30;
+constexpr double default_work_per_saving = 50;  // which so takes 2% of the time at most
+
+/// With the sizes of its fields, so that a program whose types have changed is another kind.
+std::string with_shape(std::string kind, const SavedState& state) {
+  for (const auto* fields : {&state.vertices, &state.edges, &state.shared}) {
+    kind += " /";
+    for (const detail::Field& field : *fields) kind += fmt::format(" {}", field.width);
+  }
+  return kind;
+}
+
+}  // namespace
+
+struct Checkpoints::Job {
+  Job(Cluster& its_cluster, CheckpointOptions its_options)
+      : cluster(its_cluster), options(std::move(its_options)), store(cluster, options.folder) {}
+
+  void note(const std::string& line) const {
+    if (cluster.rank() == 0 && options.note) options.note(line);
+  }
+
+  [[noreturn]] void refuse(const std::string& difference) const {
+    throw InputError(
+        fmt::format("{} holds another job's checkpoint: {}; remove it, or name another folder",
+                    options.folder, difference));
+  }
+
+  Cluster& cluster;
+  CheckpointOptions options;
+  detail::Store store;
+  std::optional<detail::Checkpoint> pending;
+  std::uint64_t run = 0;  ///< the latest to have begun
+  std::optional<detail::TerminationWatch> watch;
+  Stopwatch since_saving;
+  double default_interval = default_interval_seconds;
+  bool is_in_run = false;
+  Counts counts;
+};
+
+Checkpoints::Checkpoints(Cluster& cluster, CheckpointOptions options)
+    : job_(std::make_unique<Job>(cluster, std::move(options))) {
+  const TimeSpent spent(job_->counts.seconds);
+  std::vector<std::string> damage;
+  job_->pending = job_->store.read_newest(damage);
+  for (const std::string& fault : damage) job_->note(fault + ", so an older checkpoint is used");
+  if (!job_->pending) return;
+  const Terms& saved = job_->pending->manifest.terms;
+  if (const auto mismatch = difference(saved, "there", job_->options.terms, "here")) {
+    job_->refuse(*mismatch);
+  }
+}
+
+Checkpoints::~Checkpoints() = default;
+
+bool Checkpoints::will_resume() const { return job_->pending.has_value(); }
+
+Checkpoints::Counts Checkpoints::counts() const { return job_->counts; }
+
+std::function<bool(const std::string&)> restart_while_advancing(CheckpointOptions options) {
+  constexpr int most_losses = 5;
+  return [options = std::move(options), seen = std::vector<std::uint64_t>(),
+          losses = 0](const std::string& cause) mutable {
+    const std::vector<std::uint64_t> numbers = detail::checkpoints_in(options.folder);
+    losses = numbers == std::exchange(seen, numbers) ? losses + 1 : 1;
+    if (losses >= most_losses) return false;
+    if (options.note) {
+      options.note(fmt::format("{}; starting again from {}", cause,
+                               numbers.empty() ? "the beginning" : "the last checkpoint"));
+    }
+    return true;
+  };
+}
+
+Checkpointer::Checkpointer(const Graph& graph, const RunOptions& options, std::string kind)
+    : graph_(&graph), kind_(std::move(kind)) {
+  if (options.checkpoints == nullptr || options.checkpoints->job_->is_in_run) return;
+  job_ = options.checkpoints->job_.get();
+  job_->is_in_run = true;
+  ++job_->run;
+  // An earlier run's checkpoint would push out the later one that the job is heading for.
+  saves_ = !job_->pending || will_resume();
+  if (saves_) job_->watch.emplace();
+}
+
+Checkpointer::~Checkpointer() {
+  if (job_ == nullptr) return;
+  job_->is_in_run = false;
+  job_->watch.reset();
+}
+
+bool Checkpointer::will_resume() const {
+  return job_ != nullptr && job_->pending && job_->pending->manifest.run == job_->run;
+}
+
+std::uint64_t Checkpointer::graph_fingerprint() {
+  if (!graph_fingerprint_) graph_fingerprint_ = detail::fingerprint(*graph_);
+  return *graph_fingerprint_;
+}
+
+std::uint64_t Checkpointer::resume(const SavedState& state) {
+  if (!will_resume()) return 0;
+  const TimeSpent spent(job_->counts.seconds);
+  auto [manifest, parts] = *std::exchange(job_->pending, std::nullopt);
+  if (manifest.kind != with_shape(kind_, state)) job_->refuse("it ran another program or engine");
+  if (manifest.graph != graph_fingerprint()) job_->refuse("it had another graph");
+  detail::restore_rows(*graph_, state, std::move(parts));
+  detail::restore_shared(state, manifest.shared);
+  job_->note(fmt::format("resuming from the checkpoint after round {}", manifest.rounds));
+  job_->since_saving = {};
+  job_->counts.resumed_after = rounds_ = manifest.rounds;
+  return rounds_;
+}
+
+void Checkpointer::end_round(const SavedState& state) {
+  if (!saves_) return;
+  ++rounds_;
+  const bool is_due = is_urgent() || (every_rounds() > 0 && rounds_ % every_rounds() == 0);
+  if (all_reduce(job_->cluster, is_due ? 1 : 0) > 0) save(state, rounds_);
+}
+
+bool Checkpointer::is_urgent() const {
+  if (!saves_) return false;
+  if (detail::TerminationWatch::has_come()) return true;
+  const CheckpointOptions& options = job_->options;
+  if (options.every_seconds > 0) return job_->since_saving.seconds() >= options.every_seconds;
+  return options.every_rounds == 0 && job_->since_saving.seconds() >= job_->default_interval;
+}
+
+std::uint64_t Checkpointer::every_rounds() const { return saves_ ? job_->options.every_rounds : 0; }
+
+void Checkpointer::save(const SavedState& state, std::uint64_t rounds) {
+  if (!saves_) return;
+  const TimeSpent spent(job_->counts.seconds);
+  const bool is_ending =
+      all_reduce(job_->cluster, detail::TerminationWatch::has_come() ? 1 : 0) > 0;
+  if (!is_ending && job_->options.before_saving) job_->options.before_saving();
+  const std::uint64_t graph = graph_fingerprint();
+  const Stopwatch saving;
+  job_->store.publish({job_->options.terms, job_->run, with_shape(kind_, state), graph, rounds,
+                       detail::save_shared(state)},
+                      detail::save_rows(*graph_, state));
+  if (is_ending) job_->note(fmt::format("saved a checkpoint after round {}", rounds));
+  barrier(job_->cluster);  // or one that leaves would end worker 0 before it has published
+  ++job_->counts.saved;
+  job_->default_interval =
+      std::max(default_interval_seconds, default_work_per_saving * saving.seconds());
+  job_->since_saving = {};
+  if (!is_ending) return;
+  detail::TerminationWatch::heed();
+  throw std::runtime_error("ended by SIGTERM; the same command resumes from its checkpoint");
+}
+
+}  // namespace gasket

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <gasket/cluster/terms.hpp>
+#include <gasket/engine/checkpoint/state.hpp>
+#include <gasket/engine/options.hpp>
+#include <gasket/partition/graph.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace gasket {
+
+struct CheckpointOptions {
+  std::string folder;  ///< which all workers share
+  /// With neither of these, one is saved every 30 seconds, or less often where saving is slow.
+  std::uint64_t every_rounds = 0;
+  double every_seconds = 0;
+  /// A checkpoint that was saved with other terms is refused. The graph is always compared.
+  Terms terms;
+  /// Called on worker 0 with a line for the user.
+  std::function<void(const std::string&)> note;
+  /// Called on every worker before a checkpoint is saved, unless SIGTERM leaves no time.
+  std::function<void()> before_saving;
+};
+
+/// One job's checkpoints, for `RunOptions::checkpoints`. The job's runs are numbered, and a
+/// checkpoint holds the state of one. When the job starts again, the runs before that one are
+/// computed again, and that one resumes.
+class Checkpoints {
+ public:
+  /// Collective. Makes the folder, or reads its newest whole checkpoint. Throws InputError if the
+  /// folder is in use, holds another job's checkpoints, or holds only damaged ones.
+  Checkpoints(Cluster& cluster, CheckpointOptions options);
+  Checkpoints(const Checkpoints&) = delete;
+  Checkpoints& operator=(const Checkpoints&) = delete;
+  ~Checkpoints();
+
+  /// Whether there is a checkpoint whose run has yet to come.
+  bool will_resume() const;
+
+  /// What this worker has done since the job last started.
+  struct Counts {
+    std::uint64_t saved = 0;
+    double seconds = 0;               ///< spent on saving and restoring
+    std::uint64_t resumed_after = 0;  ///< rounds
+  };
+  Counts counts() const;
+
+ private:
+  friend class Checkpointer;
+  struct Job;
+  std::unique_ptr<Job> job_;
+};
+
+/// For `LaunchOptions::restart`: agrees until a job has lost a worker five times in a row with no
+/// new checkpoint in between.
+std::function<bool(const std::string&)> restart_while_advancing(CheckpointOptions options);
+
+/// Saves and resumes one run, which goes in rounds. The engines use it, and so can a loop of your
+/// own. It does nothing unless the options have checkpoints, nor inside another's lifetime.
+///
+///   Checkpointer checkpointer(graph, options, "sgd");
+///   for (auto epoch = checkpointer.resume(state); epoch < epochs; ++epoch) {
+///     ...
+///     checkpointer.end_round(state);
+///   }
+///
+/// While it lives, SIGTERM makes the next round's end save a checkpoint and then throw.
+class Checkpointer {
+ public:
+  /// A checkpoint of another `kind` is refused.
+  Checkpointer(const Graph& graph, const RunOptions& options, std::string kind);
+  Checkpointer(const Checkpointer&) = delete;
+  Checkpointer& operator=(const Checkpointer&) = delete;
+  ~Checkpointer();
+
+  bool saves() const { return saves_; }
+  bool will_resume() const;
+
+  /// Restores the state if this is the checkpoint's run. Returns the rounds that are done.
+  /// Collective.
+  std::uint64_t resume(const SavedState& state);
+
+  /// Saves a checkpoint if one is due. Collective.
+  void end_round(const SavedState& state);
+
+  // The parts of `end_round`, for workers that agree on saving by messages of their own.
+
+  /// Whether, on this worker, the time is up or SIGTERM has come.
+  bool is_urgent() const;
+  /// 0 unless checkpoints go by rounds.
+  std::uint64_t every_rounds() const;
+  void save(const SavedState& state, std::uint64_t rounds);
+
+ private:
+  std::uint64_t graph_fingerprint();
+
+  const Graph* graph_;
+  std::string kind_;
+  Checkpoints::Job* job_ = nullptr;
+  bool saves_ = false;
+  std::uint64_t rounds_ = 0;
+  std::optional<std::uint64_t> graph_fingerprint_;
+};
+
+}  // namespace gasket

@@ -1,0 +1,220 @@
+#include <gasket/engine/checkpoint/store.hpp>
+
+#include <gasket/base/error.hpp>
+#include <gasket/base/stopwatch.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/engine/checkpoint/fingerprint.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <fstream>
+#include <random>
+#include <thread>
+
+namespace gasket::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view checkpoint_prefix = "gasket-checkpoint-";
+constexpr std::string_view draft_prefix = "gasket-draft-";
+
+/// Every file's first bytes.
+struct Header {
+  std::array<char, 8> magic = {'G', 'A', 'S', 'K', 'E', 'T', 'C', 'P'};
+  std::uint64_t version = 1;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;  ///< of the rest, with the version as its seed
+};
+
+class Damaged : public std::runtime_error {
+ public:
+  Damaged(const fs::path& file, std::string_view how)
+      : std::runtime_error(fmt::format("{} {}", file.string(), how)) {}
+};
+
+std::string name_of(std::uint64_t number) {
+  return fmt::format("{}{:06}", checkpoint_prefix, number);
+}
+std::string part_name(std::size_t part) { return fmt::format("part-{}", part); }
+
+std::string unused_draft_name() {
+  std::random_device random;
+  return fmt::format("{}{:08x}{:08x}", draft_prefix, random(), random());
+}
+
+void flush_folder(const fs::path& folder) {
+  const std::string cannot_flush = "cannot flush " + folder.string();
+  const Descriptor opened(
+      checked(open(folder.c_str(), O_RDONLY | O_CLOEXEC), cannot_flush.c_str()));
+  checked(fsync(opened.number()), cannot_flush.c_str());
+}
+
+/// Returns the checksum.
+std::uint64_t write_file(const fs::path& path, const Bytes& body) {
+  Header header = {.size = body.size()};
+  header.checksum = checksum(body, header.version);
+  const std::string cannot_write = "cannot write " + path.string();
+  const int flags = O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC;
+  const Descriptor file(checked(open(path.c_str(), flags, 0666), cannot_write.c_str()));
+  for (std::span<const std::byte> rest :
+       {std::as_bytes(std::span<const Header, std::dynamic_extent>(&header, 1)), std::span(body)}) {
+    while (!rest.empty()) {
+      rest = rest.subspan(
+          checked(write(file.number(), rest.data(), rest.size()), cannot_write.c_str()));
+    }
+  }
+  checked(fsync(file.number()), cannot_write.c_str());
+  return header.checksum;
+}
+
+template <class T>
+T read_file(const fs::path& path, std::optional<std::uint64_t> expected_checksum = {}) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Damaged(path, fmt::format("cannot be read: {}", std::strerror(errno)));
+  Header header;
+  if (!file.read(reinterpret_cast<char*>(&header), sizeof(header)) ||
+      header.magic != Header().magic || header.size != fs::file_size(path) - sizeof(header)) {
+    throw Damaged(path, "is cut short, or is no checkpoint's file");
+  }
+  Array<std::byte> body(header.size);
+  if (!file.read(reinterpret_cast<char*>(body.data()), std::ssize(body)) ||
+      checksum(body, header.version) != header.checksum) {
+    throw Damaged(path, "fails its checksum");
+  }
+  if (expected_checksum.value_or(header.checksum) != header.checksum) {
+    throw Damaged(path, "belongs to another checkpoint");
+  }
+  if (header.version != Header().version) {
+    throw InputError(fmt::format("{} is from a newer gasket: its format has the version {}",
+                                 path.string(), header.version));
+  }
+  return from_bytes<T>(body);
+}
+
+/// Returns what `read` finds damaged, or nothing.
+std::string damage_in(const auto& read) {
+  try {
+    read();
+    return {};
+  } catch (const Damaged& damage) {
+    return damage.what();
+  }
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> checkpoints_in(const fs::path& folder) {
+  std::vector<std::uint64_t> numbers;
+  std::error_code not_there;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, not_there)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(checkpoint_prefix)) continue;
+    std::uint64_t number = 0;
+    std::from_chars(name.data() + checkpoint_prefix.size(), name.data() + name.size(), number);
+    if (name == name_of(number)) numbers.push_back(number);
+  }
+  std::ranges::sort(numbers, std::greater());
+  return numbers;
+}
+
+Store::Store(Cluster& cluster, fs::path folder) : cluster_(&cluster), folder_(std::move(folder)) {
+  fs::path probe;
+  try {
+    if (cluster.rank() == 0) {
+      fs::create_directories(folder_);
+      lock();
+      for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+        if (entry.path().filename().string().starts_with(draft_prefix)) fs::remove_all(entry);
+      }
+      numbers_ = checkpoints_in(folder_);
+    }
+    probe = make_draft();
+  } catch (const std::system_error& error) {
+    throw InputError(
+        fmt::format("cannot keep checkpoints in {}: {}", folder_.string(), error.code().message()));
+  }
+  if (access(probe.c_str(), W_OK) != 0) {
+    throw InputError(fmt::format(
+        "worker {} cannot write to worker 0's {}; checkpoints need a folder that all hosts share",
+        cluster.rank(), folder_.string()));
+  }
+  numbers_ = all_gather(cluster, numbers_)[0];
+  if (cluster.rank() == 0) fs::remove(probe);
+}
+
+void Store::lock() {
+  constexpr double seconds_for_a_job_to_end = 3;
+  const fs::path path = folder_ / "gasket-lock";
+  lock_ = Descriptor(checked(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666), "open"));
+  // Some cluster file systems have no locks, and then the job goes without.
+  const Stopwatch waiting;
+  while (flock(lock_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (waiting.seconds() > seconds_for_a_job_to_end) {
+      throw InputError("another job is keeping its checkpoints in " + folder_.string());
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+fs::path Store::make_draft() {
+  const std::string name = unused_draft_name();
+  if (cluster_->rank() == 0) fs::create_directory(folder_ / name);
+  return folder_ / broadcast(*cluster_, name);
+}
+
+std::optional<Checkpoint> Store::read_newest(std::vector<std::string>& damage) {
+  for (const std::uint64_t number : numbers_) {
+    Checkpoint checkpoint;
+    if (std::string fault = read(number, checkpoint); !fault.empty()) {
+      damage.push_back(std::move(fault));
+      continue;
+    }
+    last_whole_ = number;
+    return checkpoint;
+  }
+  if (numbers_.empty()) return std::nullopt;
+  throw InputError(fmt::format("no checkpoint in {} is whole: {}; remove them to start afresh",
+                               folder_.string(), damage.front()));
+}
+
+std::string Store::read(std::uint64_t number, Checkpoint& checkpoint) {
+  const fs::path folder = folder_ / name_of(number);
+  const std::string mine = damage_in([&] {
+    checkpoint.manifest = read_file<Manifest>(folder / "manifest");
+    const std::vector<std::uint64_t>& checksums = checkpoint.manifest.parts;
+    for (std::size_t part = cluster_->rank(); part < checksums.size(); part += cluster_->size()) {
+      checkpoint.parts.push_back(read_file<Part>(folder / part_name(part), checksums[part]));
+    }
+  });
+  return std::ranges::max(all_gather(*cluster_, mine));
+}
+
+void Store::publish(Manifest manifest, const Part& mine) {
+  const fs::path draft = make_draft();
+  const std::uint64_t number = numbers_.empty() ? 1 : numbers_.front() + 1;
+  manifest.parts =
+      gather(*cluster_, write_file(draft / part_name(cluster_->rank()), to_bytes(mine)));
+  if (cluster_->rank() == 0) {
+    write_file(draft / "manifest", to_bytes(manifest));
+    flush_folder(draft);
+    fs::rename(draft, folder_ / name_of(number));
+    flush_folder(folder_);
+    for (const std::uint64_t older : numbers_) {
+      if (older == last_whole_) continue;
+      // Under its own name, one that is half removed would pass for damaged.
+      const fs::path discarded = folder_ / unused_draft_name();
+      std::error_code only_takes_room;
+      fs::rename(folder_ / name_of(older), discarded, only_takes_room);
+      fs::remove_all(discarded, only_takes_room);
+    }
+  }
+  numbers_ = {number, std::exchange(last_whole_, number)};
+}
+
+}  // namespace gasket::detail
