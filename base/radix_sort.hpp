@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gasket/base/array.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -40,6 +42,13 @@ std::span<T> radix_sort(std::span<T> items, std::span<T> spare, int key_bits, co
     shift += bits;
   }
   return items;
+}
+
+/// The same, with the result in `items`.
+template <class T, class Key>
+void radix_sort(Array<T>& items, int key_bits, const Key& key) {
+  Array<T> spare(items.size());
+  if (radix_sort<T>(items, spare, key_bits, key).data() != items.data()) items.swap(spare);
 }
 
 }  // namespace gasket

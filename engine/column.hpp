@@ -51,6 +51,12 @@ class Column {
   T& operator[](std::size_t i) { return data_[i]; }
   const T& operator[](std::size_t i) const { return data_[i]; }
 
+  /// Drops the elements from `size` on, and keeps their memory.
+  void shorten(std::size_t size) {
+    std::destroy(data_ + size, data_ + size_);
+    size_ = size;
+  }
+
   void swap(Column& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);

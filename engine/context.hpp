@@ -82,8 +82,11 @@ class GatherEdge {
 template <class P>
 class ScatterEdge : public GatherEdge<P> {
  public:
-  ScatterEdge(const GatherEdge<P>& edge, detail::ProgramKernel<P>& kernel, std::size_t lane)
-      : GatherEdge<P>(edge), kernel_(&kernel), lane_(lane) {}
+  ScatterEdge(const GatherEdge<P>& edge, Endpoint self, detail::ProgramKernel<P>& kernel,
+              std::size_t lane)
+      : GatherEdge<P>(edge), self_(self), kernel_(&kernel), lane_(lane) {}
+
+  Endpoint self() const { return self_; }
 
   detail::EdgeValueOf<P>& value() const { return this->stored_value(); }
 
@@ -94,6 +97,7 @@ class ScatterEdge : public GatherEdge<P> {
   }
 
  private:
+  Endpoint self_;
   detail::ProgramKernel<P>* kernel_;
   std::size_t lane_;
 };

@@ -19,9 +19,8 @@ Step step_after(std::span<const Report> reports, std::vector<Bytes>& totals) {
   return step;
 }
 
-void send_first_ghosts(Kernel& kernel) {
+void send_first_ghosts(Kernel& kernel, const Route& route) {
   Cluster& cluster = kernel.graph().cluster();
-  const Route route(kernel.layout(), cluster.size(), kernel.needs().ghost_directions());
   std::vector<Bytes> parcels(cluster.size());
   for_each_peer(cluster, [&](int peer) {
     Writer writer;
@@ -92,9 +91,7 @@ RunStats run_kernel(Kernel& kernel, const RunOptions& options, bool start_with_a
   }
   Run run(kernel, options, start_with_all);
   run.stats.engine = options.engine.value_or(Engine::sync);
-  options.progress.start("computing", "updates");
-  const std::uint64_t sent_before = run.cluster.bytes_sent();
-  send_first_ghosts(kernel);
+  send_first_ghosts(kernel, run.ghost_route);
   if (run.stats.engine == Engine::async) {
     run_async(run);
   } else if (run.stats.engine == Engine::ssp && run.cluster.size() > 1) {
@@ -102,15 +99,9 @@ RunStats run_kernel(Kernel& kernel, const RunOptions& options, bool start_with_a
   } else {
     run_sync(run);
   }
-  run.stats.bytes_sent = all_reduce(run.cluster, run.cluster.bytes_sent() - sent_before);
+  const RunStats stats = run.recording.finish();
   check_delivered(kernel, run.far_signals_sent);
-  run.stats.updates = all_reduce(run.cluster, run.stats.updates);
-  if (RunStats* record = options.record) {
-    *record = {run.stats.engine, record->supersteps + run.stats.supersteps,
-               record->updates + run.stats.updates, record->bytes_sent + run.stats.bytes_sent,
-               record->converged && run.stats.converged};
-  }
-  return run.stats;
+  return stats;
 }
 
 }  // namespace gasket::detail

@@ -2,6 +2,8 @@
 
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/engine/kernel/kernel.hpp>
+#include <gasket/engine/recording.hpp>
+#include <gasket/engine/route.hpp>
 
 // What the three engines have in common.
 
@@ -24,7 +26,9 @@ class Run {
       : kernel(running),
         cluster(running.graph().cluster()),
         options(settled),
-        start_with_all(with_all) {}
+        start_with_all(with_all),
+        ghost_route(running.layout(), cluster.size(), running.needs().ghost_directions()),
+        recording(cluster, settled) {}
 
   /// Moves the lane's signals to ids into `far_signals`, and notes a request to stop.
   void empty_lane(Lane& lane, Bytes& far_signals);
@@ -42,8 +46,10 @@ class Run {
   Cluster& cluster;
   const RunOptions& options;
   const bool start_with_all;
+  const Route ghost_route;
 
-  RunStats stats;
+  Recording recording;
+  RunStats& stats = recording.stats;
   std::uint64_t far_signals_sent = 0;
   bool stop_requested = false;  ///< by an update on this worker
 

@@ -24,11 +24,8 @@ Route::Route(const Layout& layout, int workers, Edges directions)
     highest = std::max(highest, master.local);
   }
   parallel_tasks(workers, [&](std::size_t peer) {
-    Array<Index> spare(mirrors[peer].size());
-    const std::span<Index> sorted =
-        radix_sort<Index>(mirrors[peer], spare, static_cast<int>(std::bit_width(highest)),
-                          [&](Index mirror) { return layout.master_of(mirror).local; });
-    if (sorted.data() == spare.data()) mirrors[peer] = std::move(spare);
+    radix_sort(mirrors[peer], static_cast<int>(std::bit_width(highest)),
+               [&](Index mirror) { return layout.master_of(mirror).local; });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <gasket/base/error.hpp>
 #include <gasket/engine/kernel/program_kernel.hpp>
+#include <gasket/engine/monotone/settle.hpp>
 
 #include <optional>
 #include <string>
@@ -58,6 +59,7 @@ void check_delivered(Kernel& kernel, std::uint64_t sent);
 /// Runs a vertex program until no vertex is signalled or the program stops. Collective. What the
 /// program throws reaches the caller.
 template <class P>
+  requires(!detail::Monotone<P>)
 Result<P> run(const Graph& graph, P program, const RunOptions& options = {}, Start<P> start = {}) {
   Result<P> result{.values = VertexData<detail::ValueOf<P>>(graph), .program = std::move(program)};
   if constexpr (detail::check_program<P>()) {
@@ -77,6 +79,23 @@ Result<P> run(const Graph& graph, P program, const RunOptions& options = {}, Sta
     for (const auto& [id, message] : start.signals) kernel.signal_if_here(0, id, message);
     detail::check_delivered(kernel, graph.cluster().rank() == 0 ? start.signals.size() : 0);
     result.stats = detail::run_kernel(kernel, settled, !start.active && start.signals.empty());
+  }
+  return result;
+}
+
+/// Runs a monotone program to its fixed point. Collective.
+template <detail::Monotone P>
+Result<P> run(const Graph& graph, P program, const RunOptions& options = {}) {
+  Result<P> result{.program = std::move(program)};
+  if constexpr (detail::check_monotone_program<P>()) {
+    // The other engines, and limits on supersteps, need updates in an order of their own.
+    if (options.engine.value_or(Engine::sync) == Engine::sync && options.max_supersteps == 0) {
+      result.stats = detail::settle(graph, result.program, options, result.values);
+    } else {
+      auto general = run(graph, detail::AsMessages<P>{{}, &result.program}, options);
+      result.values = std::move(general.values);
+      result.stats = general.stats;
+    }
   }
   return result;
 }

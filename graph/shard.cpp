@@ -1,5 +1,6 @@
 #include <gasket/graph/shard.hpp>
 
+#include <gasket/base/parallel.hpp>
 #include <gasket/base/stopwatch.hpp>
 
 #include <algorithm>
@@ -56,6 +57,49 @@ std::span<const EdgeIndex> Shard::tile_numbers(Edges direction) const {
 
 std::span<const EdgeIndex> Shard::row_numbers(Edges direction) const {
   return numbered_rows(direction, true).numbers;
+}
+
+std::vector<NumberedTiles> Shard::tile_sets(Edges edges, bool numbered) const {
+  std::vector<NumberedTiles> sets;
+  for (const Edges direction : both_directions) {
+    if (!overlap(direction, directions(edges))) continue;
+    const auto numbers = numbered ? tile_numbers(direction) : std::span<const EdgeIndex>();
+    sets.push_back({&tiles(direction), numbers});
+  }
+  return sets;
+}
+
+const Adjacency& Shard::neighbours(Edges edges) const {
+  std::optional<Adjacency>& cached = neighbours_.at(static_cast<int>(directions(edges)));
+  if (!cached) {
+    const std::vector<NumberedTiles> sets = tile_sets(edges, false);
+    const TimeSpent spent(build_seconds_);
+    cached = distinct_neighbours(strips(), sets);
+  }
+  return *cached;
+}
+
+std::span<const Index> Shard::first_neighbours(Edges edges) const {
+  Array<Index>& firsts = first_neighbours_.at(static_cast<int>(directions(edges)));
+  if (firsts.empty()) {
+    const Adjacency& all = neighbours(edges);
+    const TimeSpent spent(build_seconds_);
+    firsts.resize(all.size());
+    parallel_each(all.size(), [&](Index i) { firsts[i] = all[i].empty() ? i : all[i][0]; });
+  }
+  return firsts;
+}
+
+const Adjacency& Shard::weighted_neighbours(Edges edges, Merge merge) const {
+  std::optional<Adjacency>& cached =
+      weighted_neighbours_.at(static_cast<int>(directions(edges))).at(static_cast<int>(merge));
+  if (!cached) {
+    const std::span<const double> merged = weights(merge);
+    const std::vector<NumberedTiles> sets = tile_sets(edges, !merged.empty());
+    const TimeSpent spent(build_seconds_);
+    cached = gasket::weighted_neighbours(strips(), sets, merged);
+  }
+  return *cached;
 }
 
 std::span<const double> Shard::weights(Merge merge) const {

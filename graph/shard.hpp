@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gasket/graph/adjacency.hpp>
 #include <gasket/graph/stored_edges.hpp>
 #include <gasket/graph/views.hpp>
 
@@ -58,6 +59,13 @@ class Shard {
   std::span<const EdgeIndex> tile_numbers(Edges direction) const;
   std::span<const EdgeIndex> row_numbers(Edges direction) const;
 
+  /// Each vertex's distinct neighbours over `edges`, which may be all, in order and without itself.
+  const Adjacency& neighbours(Edges edges) const;
+  /// The first of those for each vertex; itself if it has none.
+  std::span<const Index> first_neighbours(Edges edges) const;
+  /// Each vertex's `edges` with their weights, loops and kept repeats included, in no order.
+  const Adjacency& weighted_neighbours(Edges edges, Merge merge) const;
+
   /// By edge number; empty if the graph has no weights.
   std::span<const double> weights(Merge merge) const;
 
@@ -70,11 +78,16 @@ class Shard {
  private:
   const Numbered<Tiles>& out_tiles(bool numbered) const;
   const Numbered<Rows>& numbered_rows(Edges direction, bool numbered) const;
+  std::vector<NumberedTiles> tile_sets(Edges edges, bool numbered) const;
 
   StoredEdges stored_;
   mutable std::optional<Numbered<Tiles>> out_tiles_;
   mutable std::optional<Numbered<Rows>> in_rows_;
   mutable std::optional<Numbered<Rows>> out_rows_;
+  mutable std::array<std::optional<Adjacency>, 4> neighbours_;  // these three by Edges
+  mutable std::array<Array<Index>, 4> first_neighbours_;
+  mutable std::array<std::array<std::optional<Adjacency>, 3>, 4>
+      weighted_neighbours_;  // then Merge
   mutable Array<double> summed_weights_;
   mutable Array<double> least_weights_;
   mutable double build_seconds_ = 0;

@@ -66,6 +66,11 @@ struct Tiles {
   SharedArray<PackedEdge> edges;
   std::vector<std::vector<Tile>> of_strip;  ///< the tiles that are not empty, in the edges' order
 
+  EdgeIndex edge_count(std::size_t strip) const {
+    const std::vector<Tile>& tiles = of_strip[strip];
+    return tiles.empty() ? 0 : tiles.back().end - tiles.front().begin;
+  }
+
   /// Calls `visit(owner offset, neighbour, position in edges)` for each edge of a strip.
   template <class Visit>
   void for_each_edge(std::size_t strip, const Visit& visit) const {

@@ -27,10 +27,6 @@ void sort_by_owner(const Tiles& tiles, std::size_t strip, EdgeIndex first,
   });
 }
 
-EdgeIndex edges_in(std::span<const Tile> tiles) {
-  return tiles.empty() ? 0 : tiles.back().end - tiles.front().begin;
-}
-
 /// The edges of one strip whose neighbours lie in one strip. They stay together when transposed.
 struct Run {
   Index neighbour_strip;
@@ -99,14 +95,14 @@ Numbered<Tiles> transpose(const Strips& strips, const Tiles& tiles, bool drop_lo
   });
   Numbered<Tiles> result{.view = {.of_strip = place_runs(strips, runs)}};
   std::size_t total = 0;
-  for (const std::vector<Tile>& of_strip : result.view.of_strip) total += edges_in(of_strip);
+  for (Index strip = 0; strip < strips.size(); ++strip) total += result.view.edge_count(strip);
   Array<PackedEdge> packed(total);
   result.numbers.resize(numbered ? total : 0);
 
   PerThread<TransposeScratch> scratches;
   parallel_tasks(strips.size(), [&](std::size_t strip) {
     TransposeScratch& scratch = scratches.mine();
-    const EdgeIndex count = edges_in(tiles.of_strip[strip]);
+    const EdgeIndex count = tiles.edge_count(strip);
     const std::span<Edge> edges = first_of(scratch.edges, count);
     const std::span<EdgeIndex> numbers = first_of(scratch.numbers, numbered ? count : 0);
     const Index first = strips.begin(strip);
@@ -139,8 +135,9 @@ Numbered<Rows> rows_of(const Strips& strips, const Tiles& tiles, std::span<const
   rows.neighbours.resize(tiles.edges.size());
   result.numbers.resize(numbered ? tiles.edges.size() : 0);
   std::vector<EdgeIndex> first(strips.size());
-  std::transform_exclusive_scan(tiles.of_strip.begin(), tiles.of_strip.end(), first.begin(),
-                                EdgeIndex{0}, std::plus(), edges_in);
+  for (Index strip = 1; strip < strips.size(); ++strip) {
+    first[strip] = first[strip - 1] + tiles.edge_count(strip - 1);
+  }
   parallel_tasks(strips.size(), [&](std::size_t strip) {
     const auto ends = std::span(rows.begin).subspan(strips.begin(strip) + 1, strips.width(strip));
     sort_by_owner(tiles, strip, first[strip], ends,

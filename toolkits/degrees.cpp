@@ -26,6 +26,17 @@ struct Summarise {
 
 }  // namespace
 
+VertexData<Index> distinct_degrees(const Graph& graph) {
+  // All edges between two vertices are on one worker, so no neighbour counts twice.
+  const Adjacency& rows = graph.layout().shard.neighbours(Edges::all);
+  const auto here = [&](std::size_t vertex) { return static_cast<Index>(rows[vertex].size()); };
+  auto degrees = map_vertices(graph, [&](const Vertex& vertex) { return here(vertex.local()); });
+  const Route route(graph.layout(), graph.cluster().size(), Edges::all);
+  exchange<Index>(graph.cluster(), route.mirrors, route.masters, here,
+                  [&](Index master, Index there) { degrees.local[master] += there; });
+  return degrees;
+}
+
 DegreeSummary summarise_degrees(const Graph& graph) {
   DegreeSummary summary = reduce_vertices<Summarise>(graph, std::identity());
   summary.self_loops = reduce_edges<Plus<std::uint64_t>>(graph, [](const LocalEdge& edge) {

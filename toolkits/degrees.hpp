@@ -16,6 +16,9 @@ struct DegreeSummary {
   std::uint64_t self_loops = 0;
 };
 
+/// How many other vertices each has an edge with, in either direction. Collective.
+VertexData<Index> distinct_degrees(const Graph& graph);
+
 /// Collective.
 DegreeSummary summarise_degrees(const Graph& graph);
 

@@ -114,9 +114,7 @@ VertexSet named(const Graph& graph, std::span<const std::string> ids) {
 
 /// Rounding can keep a very small tolerance out of reach, so there is always a last round.
 RunOptions with_limit(RunOptions run_options, const PageRankOptions& options, double tolerance) {
-  const bool synchronous = run_options.engine.value_or(Engine::sync) == Engine::sync ||
-                           (run_options.engine == Engine::ssp && run_options.staleness == 0);
-  if (options.iterations && !synchronous) {
+  if (options.iterations && !in_lockstep(run_options)) {
     throw InputError("--iterations counts synchronous rounds; use --tolerance with this engine");
   }
   const double rounds_needed = std::max(0.0, std::log(tolerance / 2) / std::log(options.damping));

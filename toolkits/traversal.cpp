@@ -1,5 +1,4 @@
-// Label-correcting traversals: a vertex keeps the least offer that it has had, and makes offers to
-// its neighbours. With the priority scheduler this is close to Dijkstra's algorithm.
+// Shortest paths, as monotone programs: each says only how a distance grows along an edge.
 
 #include <gasket/toolkits/traversal.hpp>
 
@@ -10,75 +9,87 @@ namespace gasket {
 namespace {
 
 template <class T>
-struct KeepLeast {
+struct FromSource {
   using Value = T;
-  using Messages = Min<T>;
-  static constexpr bool tolerates_stale_reads = true;
+  using Combine = Min<T>;
+  static constexpr auto gather_edges = Edges::in;
+  static constexpr bool monotone = true;
 
-  T initial(const Vertex& /*vertex*/) const { return Min<T>::identity(); }
-  double priority(T offer) const { return -static_cast<double>(offer); }
-  void apply(auto& vertex, auto& context) const {
-    if (context.message() >= vertex.value) return;
-    vertex.value = context.message();
-    context.scatter();
+  Index source;
+
+  T initial(const Vertex& vertex) const {
+    return vertex.index() == source ? 0 : Combine::identity();
   }
 };
 
-struct Bfs : KeepLeast<Index> {
-  static constexpr auto scatter_edges = Edges::out;
-
-  void scatter(Index self, Index neighbour, auto& edge) const {
-    if (self + 1 < neighbour) edge.signal(self + 1);
-  }
+struct Bfs : FromSource<Index> {
+  Index gather(Index hops) const { return hops + 1; }
 };
 
-struct Sssp : KeepLeast<double> {
-  static constexpr auto scatter_edges = Edges::out;
+struct Sssp : FromSource<double> {
   static constexpr auto weights = Merge::least;
-  static constexpr auto engine = Engine::async;
-  static constexpr auto scheduler = Scheduler::priority;
 
-  void scatter(double self, double neighbour, auto& edge) const {
+  double gather(double distance, const auto& edge) const {
     if (edge.weight() < 0) throw InputError("shortest paths cannot use a negative weight");
-    if (self + edge.weight() < neighbour) edge.signal(self + edge.weight());
+    return distance + edge.weight();
   }
 };
 
-struct Wcc : KeepLeast<Index> {
-  static constexpr auto scatter_edges = Edges::all;
-  static constexpr auto engine = Engine::async;
-  static constexpr auto scheduler = Scheduler::priority;
+/// A search over the edges that lie on shortest paths, since those of weight 0 can form cycles. A
+/// value has the hops above the parent.
+struct Parents : FromSource<std::uint64_t> {
+  static constexpr auto weights = Merge::least;
 
-  // Every vertex makes itself an offer before any offer is taken up, so the least spreads first.
-  double priority(Index offer) const { return offer == no_index ? 1 : KeepLeast::priority(offer); }
-  void apply(auto& vertex, auto& context) const {
-    if (std::min(vertex.value, context.message()) > vertex.index()) {
-      return context.signal_self(vertex.index());
-    }
-    KeepLeast::apply(vertex, context);
-  }
-  void scatter(Index self, Index neighbour, auto& edge) const {
-    if (self < neighbour) edge.signal(self);
+  const Ghosts<double>* distances;
+  bool weighted;
+
+  Value gather(Value before, const auto& edge) const {
+    const double through = (*distances)[edge.neighbour()] + (weighted ? edge.weight() : 1);
+    if (through != (*distances)[edge.self()]) return Combine::identity();
+    return ((before >> 32) + 1) << 32 | edge.neighbour().index();
   }
 };
+
+VertexData<Label> parents_along(const Graph& graph, std::string_view source,
+                                const VertexData<double>& distances, bool weighted,
+                                const RunOptions& options) {
+  const Ghosts<double> ghosts(graph, distances);
+  const Index root = graph.index_of(source);
+  const auto found = run(graph, Parents{{root}, &ghosts, weighted}, options).values;
+  return map_vertices(graph, [&](const Vertex& vertex) {
+    return Label{vertex.index() == root ? root : static_cast<Index>(found[vertex])};
+  });
+}
 
 }  // namespace
 
+VertexData<Index> hops_from(const Graph& graph, Index source, const RunOptions& options) {
+  return run(graph, Bfs{{source}}, options).values;
+}
+
 VertexData<std::optional<Index>> bfs(const Graph& graph, std::string_view source,
                                      const RunOptions& options) {
-  const auto hops = run(graph, Bfs{}, options, {.signals = {{graph.id_of(source), 0}}}).values;
+  const auto hops = hops_from(graph, graph.index_of(source), options);
   return map_vertices(graph, [&](const Vertex& vertex) {
     return hops[vertex] == no_index ? std::nullopt : std::optional(hops[vertex]);
   });
 }
 
 VertexData<double> sssp(const Graph& graph, std::string_view source, const RunOptions& options) {
-  return run(graph, Sssp{}, options, {.signals = {{graph.id_of(source), 0}}}).values;
+  return run(graph, Sssp{{graph.index_of(source)}}, options).values;
 }
 
-VertexData<Label> wcc(const Graph& graph, const RunOptions& options) {
-  const auto least = run(graph, Wcc{}, options).values;
-  return map_vertices(graph, [&](const Vertex& vertex) { return Label{least[vertex]}; });
+VertexData<Label> parents(const Graph& graph, std::string_view source,
+                          const VertexData<std::optional<Index>>& hops, const RunOptions& options) {
+  const auto distances = map_vertices(graph, [&](const Vertex& vertex) {
+    return hops[vertex] ? *hops[vertex] : Min<double>::identity();
+  });
+  return parents_along(graph, source, distances, false, options);
+}
+
+VertexData<Label> parents(const Graph& graph, std::string_view source,
+                          const VertexData<double>& distances, const RunOptions& options) {
+  return parents_along(graph, source, distances, true, options);
 }
 
 }  // namespace gasket

@@ -8,7 +8,17 @@
 
 namespace gasket::commands {
 
-std::vector<Command> analytics();
+std::vector<Command> scores();
+std::vector<Command> paths();
+std::vector<Command> groups();
 std::vector<Command> data();
+
+inline const Graph& graph_for(Task& task, WeightUse weights) {
+  task.settings.input.weights = weights;
+  return task.graph();
+}
+
+inline constexpr std::string_view no_weights_note =
+    "the input has no weights, so each edge weighs 1";
 
 }  // namespace gasket::commands

@@ -152,7 +152,7 @@ void Updates::finish(Index master, Desk& desk) {
 }
 
 void Updates::scatter_and_unlock(Index vertex, bool scatters, Desk& desk) {
-  if (scatters) kernel_.scatter(only(vertex), Edges::all, desk.lane);
+  if (scatters) kernel_.scatter({only(vertex)}, Edges::all, desk.lane);
   if (locks_) locks_->unlock(vertex);
 }
 

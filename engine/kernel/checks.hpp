@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/engine/context.hpp>
+#include <gasket/engine/monotone/program.hpp>
 
 #include <string_view>
 
@@ -146,6 +147,36 @@ consteval bool check_program() {  // NOLINT(*-cognitive-complexity): a flat list
   return false;
 }
 
+/// The same for a program that declares itself monotone.
+template <class P>
+consteval bool check_monotone_program() {
+  constexpr bool never = sizeof(P) == 0;
+  if constexpr (!std::is_arithmetic_v<ValueOf<P>> || !Word<ValueOf<P>> ||
+                std::same_as<ValueOf<P>, bool> || !(KeepsLeast<P> || KeepsGreatest<P>)) {
+    static_assert(never,
+                  "a monotone program needs a number as its `Value`, and `using Combine = "
+                  "gasket::Min<Value>;` or Max");
+  } else if constexpr (!InitialFits<P>) {
+    static_assert(never, "a vertex program needs `Value initial(const auto& vertex) const`");
+  } else if constexpr (!GatherEdgesFit<P> || !(IgnoresEdge<P> || ReadsEdge<P>)) {
+    static_assert(never,
+                  "a monotone program needs `gather_edges`, and a const `gather` that takes "
+                  "(neighbour) or (neighbour, edge)");
+  } else if constexpr (HasApply<P> || HasPublish<P> || HasScatter<P> || HasStep<P> ||
+                       Declares<P, EdgeValueIn>) {
+    static_assert(never,
+                  "a monotone program has no `apply`, `publish`, `scatter`, `step` or `EdgeValue`");
+  } else if constexpr (ReadsWeights<P> && !WeightsFit<P>) {
+    static_assert(never, "`weights` must be a `static constexpr gasket::Merge`");
+  } else {
+    return true;
+  }
+  return false;
+}
+
+template <class P>
+concept StepSignalsAll = requires { requires P::step_signals_all; };
+
 template <class P>
 constexpr Needs needs_of() {
   Needs needs{.gather_reads_self = GathersSelf<P>,
@@ -155,15 +186,13 @@ constexpr Needs needs_of() {
               .edge_values = Declares<P, EdgeValueIn>,
               .writes_edges = WritesEdges<P>,
               .lock_free = LockFree<P>,
-              .step_signals_all = requires {requires P::step_signals_all;
-}
-, .monitor = HasMonitor<P>
-};  // namespace gasket::detail
-if constexpr (Gathers<P>) needs.gather = P::gather_edges;
-if constexpr (TakesNeighbourhood<P>) needs.neighbourhood = P::neighbourhood;
-if constexpr (Scatters<P>) needs.scatter = P::scatter_edges;
-if constexpr (ReadsWeights<P>) needs.weights = P::weights;
-return needs;
+              .step_signals_all = StepSignalsAll<P>,
+              .monitor = HasMonitor<P>};
+  if constexpr (Gathers<P>) needs.gather = P::gather_edges;
+  if constexpr (TakesNeighbourhood<P>) needs.neighbourhood = P::neighbourhood;
+  if constexpr (Scatters<P>) needs.scatter = P::scatter_edges;
+  if constexpr (ReadsWeights<P>) needs.weights = P::weights;
+  return needs;
 }
 
 }  // namespace gasket::detail

@@ -15,6 +15,34 @@ Needs as_stored(Needs needs, const Shard& shard) {
   return needs;
 }
 
+void cut_list(std::span<const Index> vertices, std::span<const Walk<Rows>> walks, bool splits_hubs,
+              std::vector<Batch>& batches) {
+  constexpr std::size_t most_vertices = 256;
+  constexpr std::size_t most_edges = 1 << 14;
+  batches.clear();
+  std::size_t first = 0;
+  const auto close_at = [&](std::size_t end) {
+    if (end > first) batches.push_back({vertices.subspan(first, end - first)});
+    first = end;
+  };
+  for (std::size_t i = 0, edges = 0; i < vertices.size(); ++i) {
+    std::size_t degree = 0;
+    for (const Walk<Rows>& walk : walks) degree += (*walk.view)[vertices[i]].size();
+    edges += degree;
+    if (edges > most_edges || i - first == most_vertices) {
+      close_at(i);
+      edges = degree;
+    }
+    if (!splits_hubs || degree <= most_edges) continue;
+    const auto parts = static_cast<std::uint32_t>(slice_count(degree, most_edges));
+    for (std::uint32_t part = 0; part < parts; ++part) {
+      batches.push_back({vertices.subspan(i, 1), part, parts});
+    }
+    first = i + 1;
+  }
+  close_at(vertices.size());
+}
+
 }  // namespace
 
 Kernel::Kernel(const Graph& graph, Needs declared, std::uint64_t seed)
@@ -66,6 +94,14 @@ void Kernel::prepare_sparse_gather() {
 
 void Kernel::prepare_scatter() {
   if (scatter_rows_.empty()) scatter_rows_ = rows_in(needs_.scatter);
+}
+
+void Kernel::cut_for_gather(std::span<const Index> vertices, std::vector<Batch>& batches) const {
+  cut_list(vertices, gather_rows_, false, batches);
+}
+
+void Kernel::cut_for_scatter(std::span<const Index> vertices, std::vector<Batch>& batches) const {
+  cut_list(vertices, scatter_rows_, true, batches);
 }
 
 Index Kernel::find_master(VertexId id) {

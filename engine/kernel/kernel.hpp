@@ -57,6 +57,13 @@ struct alignas(64) Lane {
   bool stop = false;
 };
 
+/// One task's share of a list of vertices: some of them, or a part of one hub's edges.
+struct Batch {
+  std::span<const Index> vertices;
+  std::uint32_t part = 0;
+  std::uint32_t parts = 1;
+};
+
 class Kernel {
  public:
   /// Collective.
@@ -74,6 +81,10 @@ class Kernel {
   void prepare_dense_gather();
   void prepare_sparse_gather();
   void prepare_scatter();
+
+  // Once prepared, these cut a list into tasks of limited work, whatever the number of threads.
+  void cut_for_gather(std::span<const Index> vertices, std::vector<Batch>& batches) const;
+  void cut_for_scatter(std::span<const Index> vertices, std::vector<Batch>& batches) const;
 
   // A sum is the identity except between a gather and the apply or pack that uses it up.
   virtual void reserve_sums() = 0;
@@ -95,7 +106,7 @@ class Kernel {
   virtual void pack_ghosts(std::span<const Index> masters, Writer& writer) = 0;
   virtual void unpack_ghosts(std::span<const Index> mirrors, Reader& reader) = 0;
 
-  virtual void scatter(std::span<const Index> vertices, Edges directions, std::size_t lane) = 0;
+  virtual void scatter(Batch batch, Edges directions, std::size_t lane) = 0;
   virtual void pack_messages(std::span<const Index> mirrors, Writer& writer) = 0;
   virtual void merge_messages(std::span<const Index> masters, Reader& reader) = 0;
   virtual void deliver_far_signals(Reader& reader, std::size_t lane) = 0;

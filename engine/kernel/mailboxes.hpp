@@ -1,8 +1,10 @@
 #pragma once
 
+#include <gasket/base/bytes.hpp>
 #include <gasket/engine/column.hpp>
 #include <gasket/engine/kernel/traits.hpp>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -16,6 +18,8 @@ bool same(const T& a, const T& b) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding can only make them differ
     return std::is_empty_v<T> || std::memcmp(&a, &b, sizeof(T)) == 0;
+  } else if constexpr (PlainRun<T>) {
+    return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
   } else {
     return false;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/base/per_thread.hpp>
+#include <gasket/engine/frontier.hpp>
 #include <gasket/engine/kernel/checks.hpp>
 #include <gasket/engine/kernel/mailboxes.hpp>
 #include <gasket/engine/route.hpp>
@@ -171,12 +172,21 @@ class ProgramKernel final : public Kernel {
                   [&](Index mirror, Ghost ghost) { set_ghost(mirror, std::move(ghost)); });
   }
 
-  void scatter(std::span<const Index> vertices, Edges directions, std::size_t lane) override {
+  void scatter(Batch batch, Edges directions, std::size_t lane) override {
     if constexpr (Scatters<P>) {
       const EdgeTable<P> table = edge_table();
       for (const Walk<Rows> walk : scatter_rows_) {
         if (!overlap(walk.direction, directions)) continue;
-        for (const Index vertex : vertices) scatter_one(table, walk, vertex, lane);
+        for (const Index vertex : batch.vertices) {
+          std::size_t begin = walk.view->begin[vertex];
+          std::size_t end = walk.view->begin[vertex + 1];
+          if (batch.parts > 1) {
+            const std::size_t degree = end - begin;
+            end = begin + degree * (batch.part + 1) / batch.parts;
+            begin += degree * batch.part / batch.parts;
+          }
+          scatter_one(table, walk, vertex, {begin, end}, lane);
+        }
       }
     }
   }
@@ -364,16 +374,16 @@ class ProgramKernel final : public Kernel {
     typed_lanes_[lane].totals += context.totals_;
   }
 
-  void scatter_one(const EdgeTable<P>& table, const Walk<Rows>& walk, Index vertex,
+  void scatter_one(const EdgeTable<P>& table, const Walk<Rows>& walk, Index vertex, EdgeRange edges,
                    std::size_t lane) {
     const P& program = *program_;
     const Index* neighbours = walk.view->neighbours.data();
-    const std::size_t end = walk.view->begin[vertex + 1];
     const Ghost& self = table.ghost(vertex);
-    for (std::size_t position = walk.view->begin[vertex]; position < end; ++position) {
+    for (std::size_t position = edges.begin; position < edges.end; ++position) {
       const Index neighbour = neighbours[position];
       if (TakesNeighbourhood<P> && neighbour >= scatter_limit_) break;
-      ScatterEdge<P> edge(GatherEdge<P>(table, walk, position, neighbour), *this, lane);
+      ScatterEdge<P> edge(GatherEdge<P>(table, walk, position, neighbour), {table.vertices, vertex},
+                          *this, lane);
       if constexpr (ScattersEdge<P>) {
         program.scatter(edge);
       } else if constexpr (ScattersSelf<P>) {

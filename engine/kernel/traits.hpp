@@ -64,7 +64,7 @@ using ScratchOf = typename MemberOr<P, ScratchIn, Nothing>::Type;
 /// its signature, so that a wrong one is reported and not passed over.
 struct HookNames {
   int gather_edges, neighbourhood, scatter_edges, weights;
-  int publish, gather, scatter, priority, step, monitor, refuse;
+  int apply, publish, gather, scatter, priority, step, monitor, refuse;
 };
 template <class P>
 struct Probe : P, HookNames {};
@@ -77,6 +77,8 @@ template <class P>
 concept Scatters = !requires { &Probe<P>::scatter_edges; };
 template <class P>
 concept ReadsWeights = !requires { &Probe<P>::weights; };
+template <class P>
+concept HasApply = !requires { &Probe<P>::apply; };
 template <class P>
 concept HasPublish = !requires { &Probe<P>::publish; };
 template <class P>

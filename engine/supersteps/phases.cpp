@@ -8,13 +8,6 @@
 namespace gasket::detail {
 namespace {
 
-constexpr std::size_t sparse_grain = 256;
-
-std::span<const Index> batch_of(std::span<const Index> vertices, std::size_t batch) {
-  const std::span<const Index> rest = vertices.subspan(batch * sparse_grain);
-  return rest.first(std::min(rest.size(), sparse_grain));
-}
-
 /// For one peer: some vertices as this worker numbers them, and as the peer does.
 struct Pairing {
   Array<Index> here;
@@ -25,6 +18,21 @@ struct Pairing {
     there.push_back(replica.local);
   }
 };
+
+/// For each peer, those of `masters` that pass `test` and have a mirror there with such edges.
+template <class Test>
+std::vector<Pairing> pair_with_mirrors(const Layout& layout, std::size_t workers,
+                                       std::span<const Index> masters, Edges directions,
+                                       const Test& test) {
+  std::vector<Pairing> pairings(workers);
+  for (const Index master : masters) {
+    if (!test(master)) continue;
+    for (const Replica& mirror : layout.mirrors_of(master)) {
+      if (overlap(mirror.held, directions)) pairings[mirror.rank].add(master, mirror);
+    }
+  }
+  return pairings;
+}
 
 void write_scatter_bits(std::span<const Index> masters, std::span<const std::uint8_t> outcome,
                         Writer& writer) {
@@ -50,7 +58,7 @@ Phases::Phases(Run& run)
       layout_(kernel_.layout()),
       strips_(layout_.shard.strips()),
       sums_route_(layout_, run.cluster.size(), kernel_.needs().gather),
-      ghost_route_(layout_, run.cluster.size(), kernel_.needs().ghost_directions()),
+      ghost_route_(run.ghost_route),
       first_merged_strip_(strips_.holding(sums_route_.first_master)),
       first_mirror_strip_(strips_.holding(layout_.master_count)),
       outgoing_(run.cluster.size()) {
@@ -82,11 +90,8 @@ void Phases::collect_lanes(std::size_t count) {
 
 // Which thread wakes a vertex varies from run to run. The order of work must not.
 void Phases::sort_vertices(Array<Index>& vertices) {
-  spare_.resize(vertices.size());
-  const int bits = static_cast<int>(std::bit_width(layout_.local_count()));
-  if (radix_sort<Index>(vertices, spare_, bits, std::identity()).data() == spare_.data()) {
-    vertices.swap(spare_);
-  }
+  if (std::ranges::is_sorted(vertices)) return;
+  radix_sort(vertices, static_cast<int>(std::bit_width(layout_.local_count())), std::identity());
 }
 
 void Phases::write_signals() {
@@ -149,17 +154,14 @@ void Phases::drop_unused_sums() {
 void Phases::gather_sparse(std::span<const Index> vertices) {
   kernel_.prepare_sparse_gather();
   if (!gathers()) return;
-  parallel_tasks(slice_count(vertices.size(), sparse_grain),
-                 [&](std::size_t batch) { kernel_.gather(batch_of(vertices, batch)); });
+  kernel_.cut_for_gather(vertices, batches_);
+  parallel_tasks(batches_.size(), [&](std::size_t i) { kernel_.gather(batches_[i].vertices); });
 }
 
 void Phases::write_requests() {
-  std::vector<Pairing> pairings(outgoing_.size());
-  for (const Index master : active_) {
-    for (const Replica& mirror : layout_.mirrors_of(master)) {
-      if (overlap(mirror.held, kernel_.needs().gather)) pairings[mirror.rank].add(master, mirror);
-    }
-  }
+  std::vector<Pairing> pairings =
+      pair_with_mirrors(layout_, outgoing_.size(), active_, kernel_.needs().gather,
+                        [](Index /*master*/) { return true; });
   requested_.resize(outgoing_.size());
   for_each_peer(run_.cluster, [&](int peer) {
     outgoing_[peer](pairings[peer].there);
@@ -196,9 +198,9 @@ Report Phases::apply() {
     kernel_.end_dense();
     scatterers_unlisted_ = true;
   } else {
-    const std::size_t batches = slice_count(active_.size(), sparse_grain);
-    run_lanes(batches, [&](std::size_t lane) { kernel_.apply(batch_of(active_, lane), lane); });
-    parallel_tasks(batches, [&](std::size_t batch) { kernel_.publish(batch_of(active_, batch)); });
+    kernel_.cut_for_gather(active_, batches_);
+    run_lanes(batches_.size(), [&](std::size_t i) { kernel_.apply(batches_[i].vertices, i); });
+    parallel_tasks(batches_.size(), [&](std::size_t i) { kernel_.publish(batches_[i].vertices); });
     for (const Index master : active_) {
       if ((kernel_.outcome[master] & Kernel::wants_scatter) != 0) scatterers_.push_back(master);
     }
@@ -211,14 +213,9 @@ Report Phases::apply() {
 }
 
 void Phases::write_changed_ghosts() {
-  std::vector<Pairing> pairings(outgoing_.size());
-  const Edges directions = kernel_.needs().ghost_directions();
-  for (const Index master : active_) {
-    if (kernel_.outcome[master] == 0) continue;
-    for (const Replica& mirror : layout_.mirrors_of(master)) {
-      if (overlap(mirror.held, directions)) pairings[mirror.rank].add(master, mirror);
-    }
-  }
+  const std::vector<Pairing> pairings =
+      pair_with_mirrors(layout_, outgoing_.size(), active_, kernel_.needs().ghost_directions(),
+                        [&](Index master) { return kernel_.outcome[master] != 0; });
   for_each_peer(run_.cluster, [&](int peer) {
     outgoing_[peer](pairings[peer].there);
     kernel_.pack_ghosts(pairings[peer].here, outgoing_[peer]);
@@ -286,14 +283,15 @@ void Phases::scatter() {
   // Both ends of an edge may write it, so its source has its turn first and then its target.
   // Messages that are held back until the lanes close take memory, so those close now and then.
   constexpr std::size_t most_lanes = 1024;
-  const std::size_t batches = slice_count(scatterers_.size(), sparse_grain);
+  kernel_.cut_for_scatter(scatterers_, batches_);
+  const std::size_t batches = batches_.size();
   const bool in_turns = kernel_.needs().writes_edges;
   for (const Edges directions :
        {in_turns ? Edges::out : Edges::all, in_turns ? Edges::in : Edges::none}) {
     if (!overlap(directions, kernel_.needs().scatter)) continue;
     for (std::size_t first = 0; first < batches; first += most_lanes) {
       run_lanes(std::min(most_lanes, batches - first), [&](std::size_t lane) {
-        kernel_.scatter(batch_of(scatterers_, first + lane), directions, lane);
+        kernel_.scatter(batches_[first + lane], directions, lane);
       });
     }
   }

@@ -69,7 +69,7 @@ class Phases {
   const Layout& layout_;
   const Strips& strips_;
   Route sums_route_;
-  Route ghost_route_;
+  const Route& ghost_route_;
   Index first_merged_strip_;  // strips below need nothing from mirrors, and are applied at once
   Index first_mirror_strip_;
 
@@ -82,7 +82,7 @@ class Phases {
   Array<std::uint8_t> deferred_;      // the outcomes that `defer_scatter` put aside, if any
   Bytes far_signals_;
   std::vector<Writer> outgoing_;
-  Array<Index> spare_;
+  std::vector<Batch> batches_;
 };
 
 }  // namespace gasket::detail

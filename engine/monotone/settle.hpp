@@ -1,0 +1,62 @@
+#pragma once
+
+#include <gasket/engine/monotone/spreading.hpp>
+#include <gasket/engine/recording.hpp>
+#include <gasket/engine/replicas.hpp>
+
+namespace gasket::detail {
+
+/// Runs a monotone program to its fixed point. Between exchanges, each worker takes one large step
+/// or many small ones, so a long path inside a shard costs few exchanges. Collective.
+template <class P>
+RunStats settle(const Graph& graph, const P& program, const RunOptions& options,
+                VertexData<ValueOf<P>>& result) {
+  using Value = ValueOf<P>;
+  constexpr std::uint64_t work_between_exchanges = 1 << 14;
+  const Layout& layout = graph.layout();
+  const Edges pushed = layout.shard.directions(opposite(P::gather_edges));
+  Recording recording(graph.cluster(), options);
+  Spreading<P> shard(graph, program);
+  ReplicaMail<Value> mail(graph);
+  // For each vertex with replicas, the last value that went to them or came from its master.
+  Column<Value> shared(layout.local_count() - layout.interior_count, CombineOf<P>::identity());
+  const auto share = [&](Index vertex) {
+    return std::exchange(shared[vertex - layout.interior_count], shard.values[vertex]) !=
+           shard.values[vertex];
+  };
+  const auto exchange = [&] {
+    Array<Index> masters;
+    shard.with_replicas.for_each_part(false, [&](std::span<const Index> improved) {
+      for (const Index vertex : improved) {
+        if (layout.is_master(vertex)) {
+          masters.push_back(vertex);
+        } else if (share(vertex)) {
+          mail.to_master(vertex, shard.values[vertex]);
+        }
+      }
+    });
+    shard.with_replicas.clear();
+    mail.deliver([&](Index master, Value value) {
+      if (shard.offer(master, value)) masters.push_back(master);
+    });
+    for (const Index master : masters) {
+      if (share(master)) mail.to_mirrors(master, shard.values[master], pushed);
+    }
+    const auto at_mirror = [&](Index mirror, Value value) {
+      if (shard.offer(mirror, value)) share(mirror);
+    };
+    return mail.deliver(at_mirror, !shard.done());
+  };
+  while (exchange()) {
+    for (std::uint64_t work = 0; work < work_between_exchanges && !shard.done();) {
+      const auto [vertices, edges] = shard.step();
+      recording.superstep(vertices);
+      work += vertices + edges;
+    }
+  }
+  shard.values.shorten(layout.master_count);
+  result.local = std::move(shard.values);
+  return recording.finish();
+}
+
+}  // namespace gasket::detail

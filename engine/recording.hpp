@@ -1,0 +1,40 @@
+#pragma once
+
+#include <gasket/cluster/cluster.hpp>
+#include <gasket/engine/options.hpp>
+
+namespace gasket {
+
+/// Whether each superstep will see exactly the one before.
+inline bool in_lockstep(const RunOptions& options) {
+  return options.engine != Engine::async &&
+         (options.engine != Engine::ssp || options.staleness == 0);
+}
+
+/// Counts one run towards `RunOptions::record` and the progress display.
+class Recording {
+ public:
+  Recording(Cluster& cluster, const RunOptions& options);
+
+  /// One more superstep, in which this worker made so many updates.
+  void superstep(std::uint64_t updates) {
+    ++stats.supersteps;
+    stats.updates += updates;
+    if (stats.updates - shown_ >= 4096) show_progress();
+  }
+
+  /// Adds up the workers' counts. Collective.
+  RunStats finish();
+
+  RunStats stats;  ///< this worker's, so far
+
+ private:
+  void show_progress();
+
+  Cluster* cluster_;
+  const RunOptions* options_;
+  std::uint64_t sent_before_;
+  std::uint64_t shown_ = 0;
+};
+
+}  // namespace gasket

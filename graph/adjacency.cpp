@@ -1,0 +1,180 @@
+#include <gasket/graph/adjacency.hpp>
+
+#include <gasket/base/parallel.hpp>
+#include <gasket/base/per_thread.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace gasket {
+namespace {
+
+/// Where each strip's edges start if none is dropped, and then the end.
+std::vector<std::uint64_t> strip_starts(const Strips& strips, std::span<const NumberedTiles> sets) {
+  std::vector<std::uint64_t> starts(strips.size() + 1);
+  for (Index strip = 0; strip < strips.size(); ++strip) {
+    starts[strip + 1] = starts[strip];
+    for (const NumberedTiles& set : sets) starts[strip + 1] += set.tiles->edge_count(strip);
+  }
+  return starts;
+}
+
+/// Sets `next[owner offset]` to the place of each owner's first edge.
+void place_rows(std::span<const NumberedTiles> sets, std::size_t strip, std::uint64_t first,
+                std::span<std::uint64_t> next) {
+  std::ranges::fill(next, 0);
+  for (const NumberedTiles& set : sets) {
+    set.tiles->for_each_edge(strip, [&](Index owner, Index, std::size_t) { ++next[owner]; });
+  }
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), first);
+}
+
+/// Calls `visit(owner offset, neighbour)` for a strip's edges in both sets, by rising neighbour.
+template <class Visit>
+void for_each_merged(const Tiles& first, const Tiles& second, std::size_t strip,
+                     const Visit& visit) {
+  std::array<std::span<const Tile>, 2> tiles = {first.of_strip[strip], second.of_strip[strip]};
+  const auto start = [&](int set) {
+    return tiles[set].empty() ? no_index : tiles[set][0].first_neighbour;
+  };
+  while (!tiles[0].empty() || !tiles[1].empty()) {
+    const Index base = std::min(start(0), start(1));
+    const auto take = [&](int set) {
+      if (start(set) != base) return Tile{base, 0, 0};
+      return std::exchange(tiles[set], tiles[set].subspan(1))[0];
+    };
+    const auto emit = [&](PackedEdge edge) {
+      visit(owner_offset(edge), base + neighbour_offset(edge));
+    };
+    Tile a = take(0);
+    Tile b = take(1);
+    while (a.begin < a.end && b.begin < b.end) {
+      const PackedEdge from_a = first.edges[a.begin];
+      const PackedEdge from_b = second.edges[b.begin];
+      emit(std::min(from_a, from_b));
+      a.begin += from_a <= from_b ? 1 : 0;
+      b.begin += from_a <= from_b ? 0 : 1;
+    }
+    std::ranges::for_each(first.edges.subspan(a.begin, a.end - a.begin), emit);
+    std::ranges::for_each(second.edges.subspan(b.begin, b.end - b.begin), emit);
+  }
+}
+
+/// Closes up the sorted rows of a strip, which start at `first`, over their loops and repeats.
+void drop_repeats(Index* neighbours, std::uint64_t first, Index vertex,
+                  std::span<std::uint64_t> ends) {
+  std::uint64_t kept = first;
+  for (std::uint64_t& end : ends) {
+    for (Index previous = no_index; first < end; ++first) {
+      const Index neighbour = neighbours[first];
+      neighbours[kept] = neighbour;
+      kept += neighbour != previous && neighbour != vertex ? 1 : 0;
+      previous = neighbour;
+    }
+    end = kept;
+    ++vertex;
+  }
+}
+
+std::span<std::uint64_t> row_ends(Adjacency& rows, const Strips& strips, std::size_t strip) {
+  return std::span(rows.begin).subspan(strips.begin(strip) + 1, strips.width(strip));
+}
+
+}  // namespace
+
+void Adjacency::add_rows(const Adjacency& other, Index first, Index last) {
+  const std::uint64_t shift = neighbours.size() - other.begin[first];
+  for (Index row = first; row < last; ++row) begin.push_back(other.begin[row + 1] + shift);
+  const auto append = [&](auto& to, const auto& from) {
+    to.insert(to.end(), from.data() + other.begin[first], from.data() + other.begin[last]);
+  };
+  append(neighbours, other.neighbours);
+  if (!other.weights.empty()) append(weights, other.weights);
+}
+
+Adjacency make_adjacency(Index count,
+                         const std::function<void(Index, Index, Adjacency&)>& add_rows) {
+  const std::size_t grain = std::clamp<std::size_t>(count / 256, 16, 2048);
+  std::vector<Adjacency> pieces(slice_count(count, grain));
+  PerThread<Adjacency> scratch;
+  parallel_slices(count, grain, [&](std::size_t begin, std::size_t end) {
+    Adjacency& rows = scratch.mine();
+    rows.begin.resize(1);
+    rows.neighbours.clear();
+    rows.weights.clear();
+    add_rows(static_cast<Index>(begin), static_cast<Index>(end), rows);
+    pieces[begin / grain] = rows;
+  });
+  std::vector<std::uint64_t> starts = {0};
+  starts.reserve(pieces.size() + 1);
+  bool weighted = false;
+  for (const Adjacency& piece : pieces) {
+    starts.push_back(starts.back() + piece.neighbours.size());
+    weighted = weighted || !piece.weights.empty();
+  }
+  Adjacency all;
+  all.begin.resize(std::size_t{count} + 1);
+  all.neighbours.resize(starts.back());
+  all.weights.resize(weighted ? starts.back() : 0);
+  parallel_tasks(pieces.size(), [&](std::size_t i) {
+    const Adjacency piece = std::move(pieces[i]);
+    for (Index row = 1; row <= piece.size(); ++row) {
+      all.begin[(i * grain) + row] = starts[i] + piece.begin[row];
+    }
+    std::ranges::copy(piece.neighbours, all.neighbours.data() + starts[i]);
+    if (weighted) std::ranges::copy(piece.weights, all.weights.data() + starts[i]);
+  });
+  return all;
+}
+
+Adjacency distinct_neighbours(const Strips& strips, std::span<const NumberedTiles> sets) {
+  const std::vector<std::uint64_t> starts = strip_starts(strips, sets);
+  Adjacency rows;
+  rows.begin.resize(std::size_t{strips.vertex_count()} + 1);
+  rows.neighbours.resize(starts.back());
+  Index* neighbours = rows.neighbours.data();
+  parallel_tasks(strips.size(), [&](std::size_t strip) {
+    const std::span<std::uint64_t> next = row_ends(rows, strips, strip);
+    place_rows(sets, strip, starts[strip], next);
+    const auto place = [&](Index owner, Index neighbour, auto... /*position*/) {
+      neighbours[next[owner]++] = neighbour;
+    };
+    sets.size() == 1 ? sets[0].tiles->for_each_edge(strip, place)
+                     : for_each_merged(*sets[0].tiles, *sets[1].tiles, strip, place);
+    drop_repeats(neighbours, starts[strip], strips.begin(strip), next);
+  });
+  for (Index strip = 0; strip < strips.size(); ++strip) {
+    const std::uint64_t place = rows.begin[strips.begin(strip)];
+    if (place == starts[strip]) continue;
+    const std::uint64_t kept = rows.begin[strips.end(strip)] - starts[strip];
+    std::memmove(neighbours + place, neighbours + starts[strip], kept * sizeof(Index));
+    for (std::uint64_t& end : row_ends(rows, strips, strip)) end -= starts[strip] - place;
+  }
+  rows.neighbours.resize(rows.begin.back());
+  return rows;
+}
+
+Adjacency weighted_neighbours(const Strips& strips, std::span<const NumberedTiles> sets,
+                              std::span<const double> weights) {
+  const std::vector<std::uint64_t> starts = strip_starts(strips, sets);
+  Adjacency rows;
+  rows.begin.resize(std::size_t{strips.vertex_count()} + 1);
+  rows.neighbours.resize(starts.back());
+  rows.weights.resize(weights.empty() ? 0 : starts.back());
+  parallel_tasks(strips.size(), [&](std::size_t strip) {
+    const std::span<std::uint64_t> next = row_ends(rows, strips, strip);
+    place_rows(sets, strip, starts[strip], next);
+    for (const NumberedTiles& set : sets) {
+      set.tiles->for_each_edge(strip, [&](Index owner, Index neighbour, std::size_t position) {
+        const std::uint64_t place = next[owner]++;
+        rows.neighbours[place] = neighbour;
+        if (weights.empty()) return;
+        rows.weights[place] = weights[set.numbers.empty() ? position : set.numbers[position]];
+      });
+    }
+  });
+  return rows;
+}
+
+}  // namespace gasket

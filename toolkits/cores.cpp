@@ -1,0 +1,164 @@
+// Core numbers by peeling (Batagelj and Zaveršnik, 2003; in parallel as by Kabir and Madduri,
+// 2017): for rising k, remove the vertices with at most k neighbours left. A worker follows a
+// cascade to its end before it tells the others.
+
+#include <gasket/toolkits/cores.hpp>
+
+#include <gasket/engine/combiners.hpp>
+#include <gasket/engine/frontier.hpp>
+#include <gasket/engine/recording.hpp>
+#include <gasket/engine/replicas.hpp>
+#include <gasket/toolkits/degrees.hpp>
+
+#include <atomic>
+
+namespace gasket {
+namespace {
+
+class Peeling {
+ public:
+  Peeling(const Graph& graph, const RunOptions& options)
+      : layout_(graph.layout()),
+        rows_(layout_.shard.neighbours(Edges::all)),
+        recording_(graph.cluster(), options),
+        mail_(graph),
+        left_(distinct_degrees(graph).local) {
+    if (layout_.local_count() > layout_.master_count) {
+      Column<Index> with_mirrors(layout_.local_count(), untouched);
+      std::ranges::copy(left_, with_mirrors.begin());
+      left_ = std::move(with_mirrors);
+    }
+    for (Frontier<Index>* vertices : {&remaining_, &removed_, &next_}) {
+      vertices->reserve(left_.size());
+    }
+    parallel_slices(layout_.master_count, light_grain, [&](std::size_t begin, std::size_t end) {
+      Array<Index>& remaining = remaining_.mine();
+      for (auto master = static_cast<Index>(begin); master < end; ++master) {
+        if (left_[master] > 0) remaining.push_back(master);
+      }
+    });
+  }
+
+  Column<Index> run(Cluster& cluster) {
+    for (core_ = 1; all_reduce(cluster, remaining_.size()) > 0; ++core_) {
+      select_removed();
+      do {
+        while (!removed_.empty()) remove();
+      } while (exchange());
+    }
+    recording_.finish();
+    left_.shorten(layout_.master_count);
+    return std::move(left_);
+  }
+
+ private:
+  static constexpr Index untouched = no_index;
+
+  void select_removed() {
+    remaining_.for_each_part(remaining_.size() > light_grain, [&](Array<Index>& remaining) {
+      Array<Index>& removed = removed_.mine();
+      std::size_t chosen = removed.size();
+      std::size_t kept = 0;
+      removed.resize(chosen + remaining.size());
+      for (const Index vertex : remaining) {
+        removed[chosen] = remaining[kept] = vertex;
+        chosen += left_[vertex] == core_ ? 1 : 0;
+        kept += left_[vertex] > core_ ? 1 : 0;
+      }
+      removed.resize(chosen);
+      remaining.resize(kept);
+    });
+  }
+
+  /// Takes one from the count of a vertex that is still there, and returns the count before.
+  template <bool Concurrent>
+  static Index lose_neighbour(Index& count, Index core) {
+    if constexpr (Concurrent) {
+      const std::atomic_ref shared(count);
+      Index seen = shared.load(std::memory_order_relaxed);
+      while (seen > core && !shared.compare_exchange_weak(seen, seen - 1)) {
+      }
+      return seen;
+    } else {
+      return std::exchange(count, count - (count > core ? 1 : 0));
+    }
+  }
+
+  template <bool Concurrent>
+  void leave(EdgeRange edges, Array<Index>& next) {
+    const Index core = core_;
+    Index* left = left_.data();
+    for (const Index neighbour :
+         std::span(rows_.neighbours).subspan(edges.begin, edges.end - edges.begin)) {
+      const Index before = lose_neighbour<Concurrent>(left[neighbour], core);
+      if (before == core + 1) next.push_back(neighbour);
+      if (before == untouched) touched_mirrors_.mine().push_back(neighbour);
+    }
+  }
+
+  void remove() {
+    std::uint64_t edges = 0;
+    removed_.for_each_part(false, [&](std::span<const Index> vertices) {
+      for (const Index vertex : vertices) {
+        edges += rows_.degree(vertex);
+        if (layout_.is_master(vertex)) mail_.to_mirrors(vertex, 0);
+      }
+    });
+    expansion_.run(
+        removed_, edges, rows_,
+        [&](auto concurrent, std::span<const Index> vertices) {
+          Array<Index>& next = next_.mine();
+          for (std::size_t i = 0; i < vertices.size(); ++i) {
+            if (i + 4 < vertices.size()) __builtin_prefetch(rows_[vertices[i + 4]].data());
+            const EdgeRange row = {rows_.begin[vertices[i]], rows_.begin[vertices[i] + 1]};
+            if (!expansion_.defers(vertices[i], row)) leave<concurrent>(row, next);
+          }
+        },
+        [&](auto concurrent, Index /*hub*/, EdgeRange row) {
+          leave<concurrent>(row, next_.mine());
+        });
+    recording_.superstep(removed_.size());
+    removed_.swap(next_);
+    next_.clear();
+  }
+
+  /// Tells mirrors of removals, with a 0, and masters how many neighbours they have lost. Returns
+  /// whether any worker had news.
+  bool exchange() {
+    touched_mirrors_.for_each_part(false, [&](std::span<const Index> mirrors) {
+      for (const Index mirror : mirrors) {
+        mail_.to_master(mirror, untouched - std::exchange(left_[mirror], untouched));
+      }
+    });
+    touched_mirrors_.clear();
+    return mail_.deliver([&](Index vertex, Index lost) {
+      if (left_[vertex] <= core_) return;
+      left_[vertex] = lost == 0 ? core_ : std::max(core_, left_[vertex] - lost);
+      if (left_[vertex] == core_) removed_.mine().push_back(vertex);
+    });
+  }
+
+  const Layout& layout_;
+  const Adjacency& rows_;
+  Recording recording_;
+  ReplicaMail<Index> mail_;
+  /// A master's neighbours that are left, which ends as its core number. A mirror counts its losses
+  /// down from `untouched`.
+  Column<Index> left_;
+  Index core_ = 0;
+  Frontier<Index> remaining_;
+  Frontier<Index> removed_;
+  Frontier<Index> next_;
+  Frontier<Index> touched_mirrors_;
+  Expansion<Index> expansion_;
+};
+
+}  // namespace
+
+VertexData<Index> kcore(const Graph& graph, const RunOptions& options) {
+  VertexData<Index> cores;
+  cores.local = Peeling(graph, options).run(graph.cluster());
+  return cores;
+}
+
+}  // namespace gasket
