@@ -23,12 +23,13 @@ constexpr std::size_t rows_per_piece = 1 << 13;
 template <class T>
 struct Entry {
   Index index;
+  Label further;  ///< for a top row
   T value;
 
   void serialize(auto& archive)
     requires(!std::is_trivially_copyable_v<T>)
   {
-    archive(index, value);
+    archive(index, further, value);
   }
 };
 
@@ -57,13 +58,14 @@ void keep_largest(std::vector<Entry<T>>& entries, std::size_t count) {
 class ResultWriter {
  public:
   ResultWriter(const Graph& graph, const OutputOptions& options, const Titles& titles,
-               OutputFile* file)
+               OutputFile* file, LabelColumn further = {})
       : graph_(graph),
         cluster_(graph.cluster()),
         options_(options),
         format_(format_of(options)),
         titles_(titles),
-        file_(file) {}
+        file_(file),
+        further_(std::move(further)) {}
 
   std::uint64_t guarded_count() { return all_reduce(cluster_, guarded_count_.load()); }
 
@@ -79,11 +81,17 @@ class ResultWriter {
   template <class T>
   void write_all(Array<T> values) {
     std::vector<Array<T>> by_side = in_id_order(std::move(values));
+    std::vector<Array<Label>> further(by_side.size());
+    if (has_further()) further = in_id_order(std::move(further_.labels));
     for (int side = 0; side < std::ssize(by_side); ++side) {
       const Ids& ids = graph_.directory().sides()[side].ids;
       const auto add_value = value_adder(by_side[side]);
+      const auto add_further = further_adder(further[side]);
       write_in_turn(ids.size(), [&](RowWriter& row, std::size_t i) {
-        add_row(row, ids, i, side, [&] { add_value(row, i); });
+        add_row(row, ids, i, side, [&] {
+          add_value(row, i);
+          add_further(row, i);
+        });
       });
     }
   }
@@ -108,7 +116,8 @@ class ResultWriter {
     std::vector<Entry<T>> entries;
     entries.reserve(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
-      entries.push_back({graph_.layout().indices[i], std::move(values[i])});
+      entries.push_back({graph_.layout().indices[i], has_further() ? further_.labels[i] : Label(),
+                         std::move(values[i])});
     }
     keep_largest(entries, count);
     for (std::vector<Entry<T>>& theirs : gather(cluster_, std::exchange(entries, {}))) {
@@ -123,7 +132,7 @@ class ResultWriter {
     std::ranges::copy(values, labels.local.begin());
     std::vector<Entry<Index>> entries;
     for (const Group group : count_groups(graph_, labels, count).largest) {
-      if (file_ != nullptr) entries.push_back({group.label.index, group.size});
+      if (file_ != nullptr) entries.push_back({group.label.index, Label(), group.size});
     }
     write_entries(entries);
   }
@@ -144,7 +153,8 @@ class ResultWriter {
     std::vector<std::vector<Entry<T>>> parcels(cluster_.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
       const int rank = directory.place_of(indices[i]).rank;
-      if (rank != cluster_.rank()) parcels[rank].push_back({indices[i], std::move(values[i])});
+      if (rank != cluster_.rank())
+        parcels[rank].push_back({indices[i], Label(), std::move(values[i])});
     }
     for (std::vector<Entry<T>>& parcel : all_to_all(cluster_, std::move(parcels))) {
       for (Entry<T>& entry : parcel) keep(entry.index, entry.value);
@@ -169,14 +179,35 @@ class ResultWriter {
                RowWriter& row, std::size_t i) { row.id(spellings, i); };
   }
 
+  bool has_further() const { return !further_.name.empty(); }
+
+  auto further_adder(const Array<Label>& labels) {
+    const auto is_vertex = [count = graph_.vertex_count()](Label label) {
+      return label.index < count;
+    };
+    Array<Index> indices(has_further() ? labels.size() : 0);
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      indices[i] = is_vertex(labels[i]) ? labels[i].index : 0;
+    }
+    Ids spellings = has_further() ? graph_.directory().spellings_of(cluster_, indices) : Ids();
+    return [&labels, is_vertex, spellings = std::move(spellings)](RowWriter& row, std::size_t i) {
+      if (spellings.size() > 0) is_vertex(labels[i]) ? row.id(spellings, i) : row.plain("");
+    };
+  }
+
   template <class T>
   void write_entries(const std::vector<Entry<T>>& entries) {
     Array<Index> indices(entries.size());
     std::ranges::transform(entries, indices.begin(), &Entry<T>::index);
     const Ids ids = graph_.directory().spellings_of(cluster_, indices);
+    Array<Label> further(entries.size());
+    std::ranges::transform(entries, further.begin(), &Entry<T>::further);
+    const auto add_further = further_adder(further);
     write_in_turn(entries.size(), [&](RowWriter& row, std::size_t i) {
-      add_row(row, ids, i, graph_.directory().place_of(indices[i]).side,
-              [&] { row.field(entries[i].value); });
+      add_row(row, ids, i, graph_.directory().place_of(indices[i]).side, [&] {
+        row.field(entries[i].value);
+        add_further(row, i);
+      });
     });
   }
 
@@ -217,13 +248,14 @@ class ResultWriter {
   OutputFormat format_;
   const Titles& titles_;
   OutputFile* file_;
+  LabelColumn further_;
   std::atomic<std::uint64_t> guarded_count_ = 0;
 };
 
 }  // namespace
 
-Titles read_titles(const Graph& graph, const std::string& path) {
-  const bool numbers = graph.directory().sides().back().ids.kind() == IdKind::numbers;
+Titles read_titles(IdKind kind, const std::string& path) {
+  const bool numbers = kind == IdKind::numbers;
   Titles titles;
   std::size_t column = 1;
   const auto choose_column = [&](std::span<const std::string_view> header) {
@@ -238,19 +270,27 @@ Titles read_titles(const Graph& graph, const std::string& path) {
     titles[number ? std::to_string(*number) : std::string(fields[0])] =
         column < fields.size() ? fields[column] : "";
   };
-  if (graph.cluster().rank() == 0)
-    read_rows(path, add, {.least_fields = 2, .on_header = choose_column});
+  read_rows(path, add, {.least_fields = 2, .on_header = choose_column});
+  return titles;
+}
+
+Titles read_titles(const Graph& graph, const std::string& path) {
+  const IdKind kind = graph.directory().sides().back().ids.kind();
+  Titles titles = graph.cluster().rank() == 0 ? read_titles(kind, path) : Titles();
   return broadcast(graph.cluster(), std::move(titles));
 }
 
 std::uint64_t write_results(const Graph& graph, const std::string& value_name, Values values,
-                            const OutputOptions& options, const Titles& titles, OutputFile* file) {
-  ResultWriter writer(graph, options, titles, file);
+                            const OutputOptions& options, const Titles& titles, OutputFile* file,
+                            LabelColumn further) {
   const bool lists_groups = options.top && std::holds_alternative<Array<Label>>(values);
   std::vector<std::string> header = {lists_groups ? value_name : "id"};
   if (!options.titles.empty()) header.emplace_back("title");
   header.push_back(lists_groups ? "size" : value_name);
+  if (lists_groups) further = {};
+  if (!further.name.empty()) header.push_back(further.name);
   if (graph.bipartite()) header.emplace_back("side");
+  ResultWriter writer(graph, options, titles, file, std::move(further));
   writer.write_header(header);
   std::visit(
       [&](auto& typed) {
