@@ -39,4 +39,5 @@ def prepare(gasket: Path, source: Path, folder: Path, undirected: bool) -> Input
         variables = ["-v", f"stem={made.stem}", "-v", f"orient={int(undirected)}"]
         subprocess.run(["awk", *variables, FROM_MATRIX, matrix], check=True)
         matrix.unlink()
+        made.file(".mtx.ids").unlink(missing_ok=True)
     return made

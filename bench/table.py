@@ -18,6 +18,14 @@ def rounded(value: float) -> str:
     return f"{value:.0f}" if value >= 100 else f"{value:#.3g}"
 
 
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first row is the header."""
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in [rows[0], ["-" * width for width in widths], *rows[1:]]:
+        print("|", " | ".join(map(str.ljust, row, widths)), "|")
+    print()
+
+
 def print_ratios(
     results: Mapping[str, Mapping[str, Figures]], over: str, under: str, columns: Sequence[Column]
 ) -> None:
@@ -32,9 +40,4 @@ def print_ratios(
         mean = statistics.geometric_mean(a / b for a, b in pairs)
         printed_columns.append([column.title, *cells, f"{mean:.2f}x"])
 
-    widths = [max(map(len, cells)) for cells in printed_columns]
-    lines = list(zip(*printed_columns, strict=True))
-    lines.insert(1, tuple("-" * width for width in widths))
-    for line in lines:
-        print("|", " | ".join(map(str.ljust, line, widths)), "|")
-    print()
+    print_table(list(zip(*printed_columns, strict=True)))

@@ -1,0 +1,115 @@
+// Monotone programs, and the frontiers below them.
+
+#include <gasket/engine/frontier.hpp>
+
+#include <atomic>
+
+#include "engine/suite.hpp"
+
+namespace gasket::test {
+namespace {
+
+/// The widest path from any of the first few vertices, against the edges' direction.
+struct Widest {
+  using Value = float;
+  using Combine = Max<float>;
+  static constexpr auto gather_edges = Edges::out;
+  static constexpr auto weights = Merge::sum;
+  static constexpr bool monotone = true;
+
+  float initial(const Vertex& vertex) const { return vertex.index() < 3 ? 100 : Combine::identity(); }
+  float gather(float width, const auto& edge) const {
+    return std::min(width, static_cast<float>(edge.weight()));
+  }
+};
+
+std::vector<float> serial_widths(const Model& model) {
+  std::vector<float> widths(model.size(), Max<float>::identity());
+  std::fill_n(widths.begin(), 3, 100);
+  const std::vector<Arc> arcs = model.arcs(Edges::out);
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const Arc& arc : arcs) {
+      const float width = std::min(widths[arc.neighbour], static_cast<float>(arc.edge->sum));
+      changed = changed || width > widths[arc.vertex];
+      widths[arc.vertex] = std::max(widths[arc.vertex], width);
+    }
+  }
+  return widths;
+}
+
+/// Every vertex starts with a value of its own, and all can pull.
+struct LeastAncestor {
+  using Value = Index;
+  using Combine = Min<Index>;
+  static constexpr auto gather_edges = Edges::in;
+  static constexpr bool monotone = true;
+
+  Index initial(const Vertex& vertex) const { return vertex.index(); }
+  Index gather(Index least) const { return least; }
+};
+
+TEST_P(AnyEngine, MonotoneProgramsReachTheFixedPoint) {
+  on_random_graphs([](const Model& model, const Graph& graph) {
+    EXPECT_EQ(in_id_order(graph, run(graph, Widest{}, options()).values), serial_widths(model));
+    EXPECT_EQ(in_id_order(graph, run(graph, LeastAncestor{}, options()).values),
+              model.least_reaching(Edges::in));
+  });
+}
+
+TEST(Monotone, ALongPathCostsFewExchanges) {
+  const Model path = path_model(20'000);
+  Rig{3}.with(path, [&](const Graph& graph) {
+    const auto result = run(graph, LeastAncestor{});
+    EXPECT_EQ(in_id_order(graph, result.values), std::vector<Index>(path.size(), 0));
+    EXPECT_LT(result.stats.bytes_sent, path.size());
+  });
+}
+
+/// Each leaf counts the scatters that reach it.
+struct Broadcast {
+  using Value = Word;
+  using Messages = Plus<Word>;
+  static constexpr auto scatter_edges = Edges::out;
+
+  Word initial(const Vertex& /*vertex*/) const { return 0; }
+  void apply(auto& vertex, auto& context) const {
+    vertex.value += context.message();
+    context.scatter();
+  }
+  void scatter(auto& edge) const { edge.signal(edge.self().index() + 1); }
+};
+
+TEST(Hubs, HaveEachEdgeWalkedOnceThoughThreadsShareThem) {
+  constexpr Index leaves = 50'001;
+  std::vector<Listing> star(leaves);
+  for (Index leaf = 0; leaf < leaves; ++leaf) star[leaf] = {0, leaf + 1UL};
+  Rig{1, 3}.with(Model(star), [&](const Graph& graph) {
+    const Start<Broadcast> start = {.signals = {{0, 1}}};
+    EXPECT_EQ(in_id_order(graph, run(graph, Broadcast{}, {}, start).values), std::vector<Word>(leaves + 1, 1));
+    EXPECT_EQ(in_id_order(graph, run(graph, LeastAncestor{}).values), std::vector<Index>(leaves + 1, 0));
+
+    const Adjacency& rows = graph.layout().shard.neighbours(Edges::all);
+    Frontier<Index> all;
+    parallel_each(rows.size(), [&](Index vertex) { all.mine().push_back(vertex); });
+    std::vector<std::atomic<int>> visits(rows.neighbours.size());
+    std::atomic<int> pieces = 0;
+    const auto walk = [&](EdgeRange edges) {
+      for (std::uint64_t i = edges.begin; i < edges.end; ++i) ++visits[i];
+    };
+    Expansion<Index> expansion;
+    expansion.run(
+        all, visits.size(), rows,
+        [&](bool /*concurrent*/, std::span<const Index> vertices) {
+          for (const Index vertex : vertices) {
+            const EdgeRange edges = {rows.begin[vertex], rows.begin[vertex + 1]};
+            if (!expansion.defers(vertex, edges)) walk(edges);
+          }
+        },
+        [&](bool /*concurrent*/, Index /*hub*/, EdgeRange edges) { ++pieces, walk(edges); });
+    EXPECT_EQ(std::ranges::count(visits, 1), 2 * leaves);
+    EXPECT_GT(pieces, 3);
+  });
+}
+
+}  // namespace
+}  // namespace gasket::test
