@@ -153,7 +153,7 @@ class Contest:
             [self.options.grape, "--opt", *(f"--{flag}={value}" for flag, value in flags.items())]
         )
         seconds = {
-            phase: float(time) for phase, time in re.findall(r"- (.*): (\S+) sec", finished.output)
+            phase: float(time) for phase, time in re.findall(r"- (.*): (\S+) sec", finished.errors)
         }
         with (folder / "result_frag_0").open() as lines:
             values = [float(line.split()[1]) for line in lines]

@@ -33,6 +33,7 @@ class Finished:
     output: str
     seconds: float
     peak_bytes: int
+    errors: str
 
 
 def execute(command: Sequence[str | int | Path], threads: int = 1) -> Finished:
@@ -48,7 +49,7 @@ def execute(command: Sequence[str | int | Path], threads: int = 1) -> Finished:
     errors, _, kibibytes = process.stderr.rstrip().rpartition("\n")
     if process.returncode != 0:
         raise BenchmarkError(f"{' '.join(words)} failed:\n{process.stdout}{errors}")
-    return Finished(process.stdout, seconds, int(kibibytes) * 1024)
+    return Finished(process.stdout, seconds, int(kibibytes) * 1024, errors)
 
 
 def best_of(repeats: int, sides: Mapping[str, Side]) -> dict[str, Figures]:

@@ -12,6 +12,7 @@ std::vector<Command> scores();
 std::vector<Command> paths();
 std::vector<Command> groups();
 std::vector<Command> data();
+std::vector<Command> cluster();
 
 inline const Graph& graph_for(Task& task, WeightUse weights) {
   task.settings.input.weights = weights;

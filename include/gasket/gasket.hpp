@@ -6,6 +6,7 @@
 #include <gasket/base/per_thread.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/cluster/launch.hpp>
+#include <gasket/engine/checkpoint/checkpoints.hpp>
 #include <gasket/engine/data_files.hpp>
 #include <gasket/engine/frontier.hpp>
 #include <gasket/engine/operations.hpp>

@@ -17,7 +17,9 @@ struct Widest {
   static constexpr auto weights = Merge::sum;
   static constexpr bool monotone = true;
 
-  float initial(const Vertex& vertex) const { return vertex.index() < 3 ? 100 : Combine::identity(); }
+  float initial(const Vertex& vertex) const {
+    return vertex.index() < 3 ? 100 : Combine::identity();
+  }
   float gather(float width, const auto& edge) const {
     return std::min(width, static_cast<float>(edge.weight()));
   }
@@ -85,8 +87,10 @@ TEST(Hubs, HaveEachEdgeWalkedOnceThoughThreadsShareThem) {
   for (Index leaf = 0; leaf < leaves; ++leaf) star[leaf] = {0, leaf + 1UL};
   Rig{1, 3}.with(Model(star), [&](const Graph& graph) {
     const Start<Broadcast> start = {.signals = {{0, 1}}};
-    EXPECT_EQ(in_id_order(graph, run(graph, Broadcast{}, {}, start).values), std::vector<Word>(leaves + 1, 1));
-    EXPECT_EQ(in_id_order(graph, run(graph, LeastAncestor{}).values), std::vector<Index>(leaves + 1, 0));
+    EXPECT_EQ(in_id_order(graph, run(graph, Broadcast{}, {}, start).values),
+              std::vector<Word>(leaves + 1, 1));
+    EXPECT_EQ(in_id_order(graph, run(graph, LeastAncestor{}).values),
+              std::vector<Index>(leaves + 1, 0));
 
     const Adjacency& rows = graph.layout().shard.neighbours(Edges::all);
     Frontier<Index> all;

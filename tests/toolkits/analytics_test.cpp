@@ -21,7 +21,8 @@ using Counts = std::vector<std::uint64_t>;
 
 class EveryCut : public EveryRig {};
 
-INSTANTIATE_TEST_SUITE_P(Rigs, EveryCut, testing::ValuesIn(every_cut()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Rigs, EveryCut, testing::ValuesIn(every_cut()),
+                         testing::PrintToStringParamName());
 
 auto near(const Reals& expected) { return testing::Pointwise(testing::DoubleNear(1e-7), expected); }
 
@@ -33,9 +34,10 @@ std::vector<Model> random_models() {
 }
 
 TEST_P(EveryCut, TrianglesCoresAndLabelsGetTheSmallCasesRight) {
-  rig().with({{file("1 2;2 1;2 3", "a.txt"), file("3 1;1 3;1 2", "b.txt")}}, [](const Graph& graph) {
-    EXPECT_EQ(in_id_order(graph, triangles(graph)), (Counts{1, 1, 1}));
-  });
+  rig().with({{file("1 2;2 1;2 3", "a.txt"), file("3 1;1 3;1 2", "b.txt")}},
+             [](const Graph& graph) {
+               EXPECT_EQ(in_id_order(graph, triangles(graph)), (Counts{1, 1, 1}));
+             });
   rig().with(Model({{1, 2}, {2, 1}, {1, 3}, {2, 3}}), [](const Graph& graph) {
     EXPECT_EQ(in_id_order(graph, lcc(graph)), (Reals{0.5, 0.5, 1}));
   });
@@ -48,7 +50,8 @@ TEST_P(EveryCut, TrianglesCoresAndLabelsGetTheSmallCasesRight) {
   });
   const auto expect_label = [](const Model& model, std::uint64_t id, std::uint64_t label) {
     rig().with(model, [&](const Graph& graph) {
-      EXPECT_EQ(labels_in_id_order(graph, cdlp(graph, 1))[model.index_of(id)], model.index_of(label));
+      EXPECT_EQ(labels_in_id_order(graph, cdlp(graph, 1))[model.index_of(id)],
+                model.index_of(label));
     });
   };
   expect_label(Model({{18446744073709551615U, 5}, {7, 5}}), 5, 7);
@@ -134,19 +137,22 @@ TEST_P(EveryCut, ComponentsOfLongChainsAreFound) {
 
 TEST_P(EveryCut, SampledBetweennessAndLouvainAreThoseOfOneWorker) {
   for (const Model& model : random_models()) {
-    const LouvainOptions options = {.resolution = model.traits.directed ? 1.5 : 1, .weighted = model.size() > 130};
+    const LouvainOptions options = {.resolution = model.traits.directed ? 1.5 : 1,
+                                    .weighted = model.size() > 130};
     Reals scores;
     Indices labels;
     Rig().with(model, [&](const Graph& graph) {
       scores = in_id_order(graph, betweenness(graph, 9));
       labels = labels_in_id_order(graph, louvain(graph, options).labels);
     });
-    for (Index i = 0; i < model.size(); ++i) ASSERT_TRUE(labels[i] <= i && labels[labels[i]] == labels[i]);
+    for (Index i = 0; i < model.size(); ++i)
+      ASSERT_TRUE(labels[i] <= i && labels[labels[i]] == labels[i]);
     rig().with(model, [&](const Graph& graph) {
       EXPECT_THAT(in_id_order(graph, betweenness(graph, 9)), near(scores));
       const Communities found = louvain(graph, options);
       EXPECT_EQ(labels_in_id_order(graph, found.labels), labels);
-      EXPECT_NEAR(found.modularity, serial_modularity(model, labels, options.weighted, options.resolution), 1e-9);
+      EXPECT_NEAR(found.modularity,
+                  serial_modularity(model, labels, options.weighted, options.resolution), 1e-9);
     });
   }
 }
@@ -163,7 +169,8 @@ TEST_P(EveryRig, ParentsFormATreeOfShortestPaths) {
       before = expected;
       for (const ModelEdge& edge : model.edges) {
         if (before[edge.source] == no_index || expected[edge.target] != no_index) continue;
-        if (distances[edge.source] + (weighted ? edge.least : 1) != distances[edge.target]) continue;
+        if (distances[edge.source] + (weighted ? edge.least : 1) != distances[edge.target])
+          continue;
         expected[edge.target] = edge.source;
       }
     }

@@ -7,8 +7,8 @@
 #include <gasket/toolkits/degrees.hpp>
 #include <gasket/toolkits/groups.hpp>
 #include <gasket/toolkits/pagerank.hpp>
-#include <gasket/toolkits/triangles.hpp>
 #include <gasket/toolkits/traversal.hpp>
+#include <gasket/toolkits/triangles.hpp>
 
 #include <cstdio>
 #include <map>
@@ -33,8 +33,12 @@ std::vector<Benchmark> small_benchmarks() {
     const std::string kind = directed ? "/dir" : "/undir";
     const std::string example =
         directed ? "example/example-directed" : "example/example-undirected";
-    for (const auto& [algorithm, name] : std::map<std::string, std::string>{
-             {"pr", "-PR"}, {"bfs", "-BFS"}, {"sssp", "-SSSP"}, {"wcc", "-WCC"}, {"cdlp", "-CDLP"}, {"lcc", "-LCC"}}) {
+    for (const auto& [algorithm, name] : std::map<std::string, std::string>{{"pr", "-PR"},
+                                                                            {"bfs", "-BFS"},
+                                                                            {"sssp", "-SSSP"},
+                                                                            {"wcc", "-WCC"},
+                                                                            {"cdlp", "-CDLP"},
+                                                                            {"lcc", "-LCC"}}) {
       const bool rounds = algorithm == "pr" || algorithm == "cdlp";
       const unsigned own_rounds = algorithm == "cdlp" ? 5 : directed ? 14 : 26;
       all.push_back(
@@ -93,7 +97,8 @@ void expect_published(const Benchmark& benchmark, const Rig& rig) {
   const InputOptions input = {.paths = {folder / benchmark.input},
                               .format = benchmark.input.ends_with("-input") ? "adjacency" : "",
                               .directed = benchmark.directed};
-  const double tolerance = benchmark.algorithm == "pr" || benchmark.algorithm == "lcc" ? 1e-4 : 1e-9;
+  const double tolerance =
+      benchmark.algorithm == "pr" || benchmark.algorithm == "lcc" ? 1e-4 : 1e-9;
   rig.with(input, [&](const Graph& graph) {
     const Reals values = computed(benchmark, graph, rig.options());
     EXPECT_TRUE(std::ranges::equal(values, expected,
@@ -120,10 +125,11 @@ TEST(Gnutella, GivesThePublishedAnswers) {
                                      {"bfs", edges, stem + "-BFS-directed.gz", true, 6},
                                      {"sssp", edges, stem + "-SSSP.gz", false, 6},
                                      {"sssp", edges, stem + "-SSSP-directed.gz", true, 6},
-{"cdlp", edges, stem + "-CDLP.gz", false, 10}, {"lcc", edges, stem + "-LCC.gz", false},
+                                     {"cdlp", edges, stem + "-CDLP.gz", false, 10},
+                                     {"lcc", edges, stem + "-LCC.gz", false},
                                      {"wcc", edges, stem + "-WCC.gz", false}}) {
-    for (const Rig& rig : {Rig{1, 2, {}, Engine::async, Scheduler::priority}, Rig{1, 2}, Rig{3}, Rig{8},
-                           Rig{2, 1, Partitioner::hash, Engine::ssp}}) {
+    for (const Rig& rig : {Rig{1, 2, {}, Engine::async, Scheduler::priority}, Rig{1, 2}, Rig{3},
+                           Rig{8}, Rig{2, 1, Partitioner::hash, Engine::ssp}}) {
       expect_published(benchmark, rig);
     }
   }
@@ -165,15 +171,17 @@ void PrintTo(const RealGraph& graph, std::ostream* out) { *out << graph.file; }
 
 class RealGraphs : public testing::TestWithParam<RealGraph> {};
 
-INSTANTIATE_TEST_SUITE_P(Shared, RealGraphs,
-                         testing::Values(RealGraph{"wiki-Vote.txt.gz", true, {24, 7066, 1300, 608389, 53, 0.1409}, true},
-                                         RealGraph{"facebook_combined.txt.gz", false, {1, 4039, 4039, 1612010, 115, 0.6055}, true},
-                                         RealGraph{"cit-HepTh.net.gz", true, {143, 27400, 7464, 1478735, 37, 0.3120}, true},
-                                         RealGraph{"email-Enron.txt.gz", false, {1065, 33696, 33696, 727044, 43, 0.4970}},
-                                         RealGraph{"musae-github-edges.csv.gz", false, {1, 37700, 37700, 523810, 34, 0.1675}},
-                                         RealGraph{"soc-Slashdot0902.txt.gz", true, {1, 82168, 71307, 602592, 55, 0.0603}},
-                                         RealGraph{"web-NotreDame.txt.gz", true, {1, 325729, 53968, 8910005, 155, 0.2346}},
-                                         RealGraph{"road-FLA.txt.gz", false, {1, 1070376, 1070376, 22327, 3, 0.0206}}));
+INSTANTIATE_TEST_SUITE_P(
+    Shared, RealGraphs,
+    testing::Values(
+        RealGraph{"wiki-Vote.txt.gz", true, {24, 7066, 1300, 608389, 53, 0.1409}, true},
+        RealGraph{"facebook_combined.txt.gz", false, {1, 4039, 4039, 1612010, 115, 0.6055}, true},
+        RealGraph{"cit-HepTh.net.gz", true, {143, 27400, 7464, 1478735, 37, 0.3120}, true},
+        RealGraph{"email-Enron.txt.gz", false, {1065, 33696, 33696, 727044, 43, 0.4970}},
+        RealGraph{"musae-github-edges.csv.gz", false, {1, 37700, 37700, 523810, 34, 0.1675}},
+        RealGraph{"soc-Slashdot0902.txt.gz", true, {1, 82168, 71307, 602592, 55, 0.0603}},
+        RealGraph{"web-NotreDame.txt.gz", true, {1, 325729, 53968, 8910005, 155, 0.2346}},
+        RealGraph{"road-FLA.txt.gz", false, {1, 1070376, 1070376, 22327, 3, 0.0206}}));
 
 void expect_statistics(const Graph& graph, const Statistics& expected) {
   const Groups weak = count_groups(graph, wcc(graph));
@@ -181,9 +189,12 @@ void expect_statistics(const Graph& graph, const Statistics& expected) {
   EXPECT_EQ(weak.largest[0].size, expected.largest_weak);
   EXPECT_EQ(count_groups(graph, scc(graph)).largest[0].size, expected.largest_strong);
   const VertexData<Index> cores = kcore(graph);
-  EXPECT_EQ(reduce_vertices<Max<Index>>(graph, [&](const Vertex& vertex) { return cores[vertex]; }), expected.highest_core);
+  EXPECT_EQ(reduce_vertices<Max<Index>>(graph, [&](const Vertex& vertex) { return cores[vertex]; }),
+            expected.highest_core);
   const VertexData<std::uint64_t> through = triangles(graph);
-  EXPECT_EQ(reduce_vertices<Plus<std::uint64_t>>(graph, [&](const Vertex& vertex) { return through[vertex]; }), 3 * expected.triangles);
+  EXPECT_EQ(reduce_vertices<Plus<std::uint64_t>>(
+                graph, [&](const Vertex& vertex) { return through[vertex]; }),
+            3 * expected.triangles);
   const VertexData<Index> degrees = distinct_degrees(graph);
   const double clustering = reduce_vertices<Plus<double>>(graph, [&](const Vertex& vertex) {
     const double k = degrees[vertex];

@@ -57,7 +57,8 @@ inline std::vector<Index> serial_labels(const Model& model, int rounds) {
     std::vector<std::map<Index, int>> votes(model.size());
     for (const Arc& arc : model.arcs(Edges::all)) ++votes[arc.vertex][labels[arc.neighbour]];
     for (Index vertex = 0; vertex < model.size(); ++vertex) {
-      const auto most = std::ranges::max_element(votes[vertex], {}, [](auto vote) { return vote.second; });
+      const auto most =
+          std::ranges::max_element(votes[vertex], {}, [](auto vote) { return vote.second; });
       if (most != votes[vertex].end()) labels[vertex] = most->first;
     }
   }
