@@ -176,15 +176,15 @@ OutputFile* Task::start_writing() {
   return output_ ? &*output_ : nullptr;
 }
 
-void Task::write_values(const std::string& name, Values values) {
+void Task::write_values(const std::string& name, Values values, LabelColumn further) {
   const Graph& of = graph();
   const TimeSpent spent(write_seconds_);
   OutputOptions options = settings.output;
   const bool to_terminal = options.path.empty() && isatty(STDOUT_FILENO) != 0;
   const bool abridged = broadcast(*cluster_, to_terminal && !options.top);
   if (abridged) options.top = rows_for_a_terminal;
-  const std::uint64_t guarded =
-      write_results(of, name, std::move(values), options, titles_, start_writing());
+  const std::uint64_t guarded = write_results(of, name, std::move(values), options, titles_,
+                                              start_writing(), std::move(further));
   if (guarded > 0) note(guarded_note(guarded));
   if (abridged) note("(the top ten at most; -o FILE saves every vertex, and --top K shows more)");
 }

@@ -40,6 +40,14 @@ class Task {
     write_values(name, to_values(values.local));
   }
 
+  /// The same, with a further column of labels. One that stands for no vertex is left empty.
+  template <class T>
+  void write(const std::string& name, const VertexData<T>& values, const std::string& label_name,
+             const VertexData<Label>& labels) {
+    write_values(name, to_values(values.local),
+                 {label_name, {labels.local.begin(), labels.local.end()}});
+  }
+
   /// Writes a row of source, target and value for each edge, in the order of their ids.
   template <class T>
   void write(const std::string& name, const EdgeData<T>& values) {
@@ -79,7 +87,7 @@ class Task {
   void load();
   void describe(const Graph& graph);
   OutputFile* start_writing();
-  void write_values(const std::string& name, Values values);
+  void write_values(const std::string& name, Values values, LabelColumn further = {});
   void write_edge_values(const std::string& name, Values values);
   TaskStats collect_stats();
 
