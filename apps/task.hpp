@@ -37,21 +37,21 @@ class Task {
   /// Writes the result as the flags ask. `name` heads its column in a CSV file.
   template <class T>
   void write(const std::string& name, const VertexData<T>& values) {
-    write_values(name, to_values(values.local));
+    write_values(name, for_writing(values.local));
   }
 
   /// The same, with a further column of labels. One that stands for no vertex is left empty.
   template <class T>
   void write(const std::string& name, const VertexData<T>& values, const std::string& label_name,
              const VertexData<Label>& labels) {
-    write_values(name, to_values(values.local),
+    write_values(name, for_writing(values.local),
                  {label_name, {labels.local.begin(), labels.local.end()}});
   }
 
   /// Writes a row of source, target and value for each edge, in the order of their ids.
   template <class T>
   void write(const std::string& name, const EdgeData<T>& values) {
-    write_edge_values(name, to_values(values.local));
+    write_edge_values(name, for_writing(values.local));
   }
 
   /// For a result of any other shape: calls `write(file)` on rank 0.
@@ -82,6 +82,12 @@ class Task {
   Settings settings;
 
  private:
+  template <class T>
+  Values for_writing(const Column<T>& values) {
+    const TimeSpent spent(write_seconds_);
+    return to_values(values);
+  }
+
   void open_outputs();
   void open_checkpoints();
   void load();
