@@ -1,2 +1,3 @@
 gasket_layer(engine USES partition PRIVATE PkgConfig::GASKET_XXHASH HEADERS tsl::robin_map
-  COLD checkpoint/checkpoints.cpp checkpoint/store.cpp checkpoint/termination.cpp)
+  COLD checkpoint/checkpoints.cpp checkpoint/snapshots.cpp checkpoint/store.cpp
+  checkpoint/termination.cpp)

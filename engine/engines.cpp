@@ -8,17 +8,6 @@
 namespace gasket::detail {
 namespace {
 
-Step step_after(std::span<const Report> reports, std::vector<Bytes>& totals) {
-  Step step;
-  step.seconds = reports[0].seconds;
-  for (const Report& report : reports) {
-    totals.push_back(report.totals);
-    step.updates += report.updates;
-    if (report.stop) step.stop();
-  }
-  return step;
-}
-
 void send_first_ghosts(Kernel& kernel, const Route& route) {
   Cluster& cluster = kernel.graph().cluster();
   std::vector<Bytes> parcels(cluster.size());
@@ -36,6 +25,17 @@ void send_first_ghosts(Kernel& kernel, const Route& route) {
 
 }  // namespace
 
+Step step_after(std::span<const Report> reports, std::vector<Bytes>& totals) {
+  Step step;
+  step.seconds = reports[0].seconds;
+  for (const Report& report : reports) {
+    totals.push_back(report.totals);
+    step.updates += report.updates;
+    if (report.stop) step.stop();
+  }
+  return step;
+}
+
 void Run::empty_lane(Lane& lane, Bytes& far_signals) {
   if (std::exchange(lane.stop, false)) stop_requested = true;
   if (lane.far_signal_count == 0) return;
@@ -45,7 +45,14 @@ void Run::empty_lane(Lane& lane, Bytes& far_signals) {
 }
 
 Report Run::report(std::uint64_t updates, bool reset_totals) {
-  return {kernel.totals(reset_totals), updates, stopwatch_.seconds(), stop_requested};
+  return {kernel.totals(reset_totals), updates, seconds(), stop_requested,
+          snapshots.checkpointer().is_urgent()};
+}
+
+bool Run::checkpoint_is_due(std::span<const Report> reports) const {
+  const std::uint64_t every = snapshots.checkpointer().every_rounds();
+  return (every > 0 && stats.supersteps % every == 0) ||
+         std::ranges::any_of(reports, &Report::wants_checkpoint);
 }
 
 Step Run::global_step(std::span<const Report> reports, bool synchronous, std::uint64_t staleness) {
@@ -54,6 +61,7 @@ Step Run::global_step(std::span<const Report> reports, bool synchronous, std::ui
   step.number = ++stats.supersteps;
   step.synchronous = synchronous;
   step.staleness = staleness;
+  snapshots.note_call(false, totals, step);
   kernel.step(totals, step);
   if (!step.stops() && step.number == options.max_supersteps) {
     stats.converged = false;
@@ -67,6 +75,7 @@ Step Run::monitor(std::span<const Report> reports) {
   Step step = step_after(reports, totals);
   step.number = stats.supersteps;
   step.synchronous = false;
+  snapshots.note_call(true, totals, step);
   kernel.monitor(totals, step);
   return step;
 }
@@ -91,6 +100,7 @@ RunStats run_kernel(Kernel& kernel, const RunOptions& options, bool start_with_a
   }
   Run run(kernel, options, start_with_all);
   run.stats.engine = options.engine.value_or(Engine::sync);
+  run.snapshots.resume();
   send_first_ghosts(kernel, run.ghost_route);
   if (run.stats.engine == Engine::async) {
     run_async(run);

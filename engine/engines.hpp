@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/base/stopwatch.hpp>
+#include <gasket/engine/checkpoint/snapshots.hpp>
 #include <gasket/engine/kernel/kernel.hpp>
 #include <gasket/engine/recording.hpp>
 #include <gasket/engine/route.hpp>
@@ -15,9 +16,13 @@ struct Report {
   std::uint64_t updates = 0;
   double seconds = 0;
   bool stop = false;
+  bool wants_checkpoint = false;
 
-  void serialize(auto& archive) { archive(totals, updates, seconds, stop); }
+  void serialize(auto& archive) { archive(totals, updates, seconds, stop, wants_checkpoint); }
 };
+
+/// What the reports add up to, but for their totals, which are appended to `totals`.
+Step step_after(std::span<const Report> reports, std::vector<Bytes>& totals);
 
 /// One run of a kernel: its options, and the counts that it keeps.
 class Run {
@@ -42,16 +47,27 @@ class Run {
   /// Shows the program its totals so far, in the middle of an asynchronous stretch.
   Step monitor(std::span<const Report> reports);
 
+  /// Whether to save one after the global step that has just seen these reports.
+  bool checkpoint_is_due(std::span<const Report> reports) const;
+
+  double seconds() const { return seconds_before + stopwatch_.seconds(); }
+
   Kernel& kernel;
   Cluster& cluster;
   const RunOptions& options;
-  const bool start_with_all;
+  bool start_with_all;
   const Route ghost_route;
 
   Recording recording;
   RunStats& stats = recording.stats;
   std::uint64_t far_signals_sent = 0;
   bool stop_requested = false;  ///< by an update on this worker
+
+  // Of a run that has resumed.
+  double seconds_before = 0;
+  std::vector<Report> unheard;  ///< as the engine gave them to `Snapshots::save`
+
+  Snapshots snapshots{*this};
 
  private:
   Stopwatch stopwatch_;

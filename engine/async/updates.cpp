@@ -37,6 +37,13 @@ Updates::Updates(Run& run, Mail& mail)
   kernel_.prepare_scatter();
   const bool alone = run.cluster.size() == 1 && thread_count() == 1;
   if (!kernel_.needs().lock_free && !alone) locks_.emplace(layout_.shard);
+  const Array<std::uint32_t>& resumed = run.snapshots.turns;
+  for (std::size_t master = 0; master < resumed.size(); ++master)
+    turns_[master].taken = resumed[master];
+}
+
+void Updates::copy_turns(std::span<std::uint32_t> counts) const {
+  std::ranges::transform(turns_, counts.begin(), &Turns::taken);
 }
 
 bool Updates::advance(Desk& desk) {

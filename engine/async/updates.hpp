@@ -55,6 +55,9 @@ class Updates {
   /// Schedules what `pause` held back, and all masters if `all`. Returns whether there is any work.
   bool resume(bool all, Desk& desk);
 
+  /// The count of each master's updates.
+  void copy_turns(std::span<std::uint32_t> counts) const;
+
  private:
   struct Turns {
     std::atomic<bool> running = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/base/bytes.hpp>
+#include <gasket/engine/checkpoint/state.hpp>
 #include <gasket/engine/options.hpp>
 #include <gasket/engine/vertex.hpp>
 
@@ -64,6 +65,15 @@ struct Batch {
   std::uint32_t parts = 1;
 };
 
+/// What a checkpoint needs of a program.
+struct KernelState {
+  const char* program;  ///< its type's name
+  bool has_own_ghosts;  ///< otherwise they are the values, and are not saved
+  bool needs_replay;    ///< its global steps may change members that it does not list
+  SavedState saved;
+  const char* unsaveable = nullptr;  ///< the name of a type that had to be left out
+};
+
 class Kernel {
  public:
   /// Collective.
@@ -119,6 +129,10 @@ class Kernel {
   virtual Bytes totals(bool reset) = 0;
   virtual void step(std::span<const Bytes> totals_by_rank, Step& step) = 0;
   virtual void monitor(std::span<const Bytes> totals_by_rank, Step& step) = 0;
+  virtual Bytes add_up(std::span<const Bytes> totals_by_rank) = 0;
+
+  /// Valid until the next update.
+  virtual KernelState state() = 0;
 
   /// Sets a vertex's signal flag, and returns whether it was clear.
   bool raise_signal(Index vertex) {

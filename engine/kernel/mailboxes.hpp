@@ -75,6 +75,9 @@ class Mailboxes {
     }
   }
 
+  /// Only while no thread is adding.
+  Type* data() { return boxes_.data(); }
+
  private:
   std::mutex& lock_of(Index vertex) { return locks_[vertex % locks_.size()]; }
 

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <typeinfo>
 
 namespace gasket::detail {
 
@@ -237,6 +238,29 @@ class ProgramKernel final : public Kernel {
 
   void monitor(std::span<const Bytes> totals_by_rank, Step& step) override {
     if constexpr (HasMonitor<P>) program_->monitor(sum_of(totals_by_rank), step);
+  }
+
+  Bytes add_up(std::span<const Bytes> totals_by_rank) override {
+    return to_bytes(sum_of(totals_by_rank));
+  }
+
+  [[gnu::cold]] KernelState state() override {
+    KernelState state = {typeid(P).name(), HasPublish<P>,
+                         (HasStep<P> || HasMonitor<P>) && !ListsMembers<P>};
+    if constexpr (!Saveable<Value>) {
+      state.unsaveable = "Value";
+    } else if constexpr (!Saveable<Ghost> || !Saveable<Message> || !Saveable<Totals>) {
+      state.unsaveable = !Saveable<Ghost> ? "Ghost" : !Saveable<Message> ? "message" : "Totals";
+    } else if constexpr (WritesEdges<P> && !Saveable<EdgeValue>) {
+      state.unsaveable = "EdgeValue";
+    } else {
+      state.saved.add_vertices(values_);
+      if constexpr (HasPublish<P>) state.saved.add_vertices(ghosts_.data());
+      state.saved.add_vertices(mailboxes_.data());
+      if constexpr (WritesEdges<P>) state.saved.add_edges(edge_values_);
+      if constexpr (ListsMembers<P>) state.saved.add_shared(*program_);
+    }
+    return state;
   }
 
  private:

@@ -116,6 +116,21 @@ void Phases::read_signals(Reader& reader) {
   }
 }
 
+bool Phases::exchange_signals() {
+  bool any = has_signals();
+  if (run_.cluster.size() == 1) return any;
+  for_each_peer(run_.cluster, [&](int peer) { outgoing_[peer](any); });
+  write_signals();
+  send(Channel::to_masters);
+  for_each_peer(run_.cluster, [&](int peer) {
+    const Message message = run_.cluster.receive(peer, Channel::to_masters);
+    Reader reader(message.bytes);
+    any = reader.read<bool>() || any;
+    read_signals(reader);
+  });
+  return any;
+}
+
 void Phases::choose_active(bool all) {
   for (const Index vertex : woken_) kernel_.signalled[vertex] = 0;
   dense_ = all;

@@ -26,6 +26,8 @@ class Phases {
   /// Hands the signals that mirrors have received to their masters' workers.
   void write_signals();
   void read_signals(Reader& reader);
+  /// Does both, and waits for all workers. Returns whether any vertex anywhere is signalled.
+  bool exchange_signals();
   /// Fixes the masters that this superstep updates: those signalled, or all.
   void choose_active(bool all);
 

@@ -17,7 +17,7 @@ namespace {
 using Clock = std::int64_t;
 
 struct Peer {
-  Clock ghost_clock = 0;  ///< of the last ghosts read; 0 stands for the first values
+  Clock ghost_clock = 0;  ///< of the last ghosts read; the first values count as a clock's
   bool awaits_scatter = false;
   Clock sums_read = 0;
   Clock sums_reflect = -1;
@@ -32,24 +32,28 @@ class SspEngine {
       : run_(run),
         cluster_(run.cluster),
         staleness_(run.options.staleness),
+        first_clock_(static_cast<Clock>(run.kernel.superstep)),
         phases_(run),
-        peers_(cluster_.size()) {}
+        peers_(cluster_.size(), {.ghost_clock = first_clock_ - 1, .sums_read = first_clock_ - 1}),
+        unheard_(run.unheard.begin(), run.unheard.end()) {}
 
   void run() {
-    for (bool all = run_.start_with_all;; ++clock_) {
-      read_ghosts(oldest_allowed());
-      if (oldest_allowed() >= 1) {
-        const std::optional<Step> step = global_step();
-        if (!step) break;
-        all = step->signals_all();
-      } else if (clock_ > 1) {
-        // The first step has yet to be heard, and a sparse superstep over all is ten times as dear.
-        all = run_.kernel.needs().step_signals_all;
-      }
-      scatter(all);
+    const Clock first_reported = first_clock_ - std::ssize(unheard_);
+    for (bool all = run_.start_with_all;;) {
       send_sums(all);
       read_sums();
       update(all);
+      ++clock_;
+      read_ghosts(oldest_allowed());
+      if (oldest_allowed() >= first_reported) {
+        const std::optional<Step> step = global_step();
+        if (!step) break;
+        all = step->signals_all();
+      } else {
+        // The first step has yet to be heard, and a sparse superstep over all is ten times as dear.
+        all = run_.kernel.needs().step_signals_all;
+      }
+      std::exchange(saves_, false) ? scatter_and_save(all) : scatter(all);
     }
     drain();
   }
@@ -88,14 +92,21 @@ class SspEngine {
     for (Peer& peer : peers_) peer.awaits_scatter = false;
   }
 
-  /// Every worker runs the step for a clock exactly s + 1 clocks later, the first time that all
-  /// reports are sure to be in, so all decide alike. Returns nothing if the run is over.
-  std::optional<Step> global_step() {
+  std::vector<Report> take_reports() {
     std::vector<Report> reports;
     for (Peer& peer : peers_) {
       reports.push_back(std::move(peer.reports.front()));
       peer.reports.pop_front();
     }
+    return reports;
+  }
+
+  /// Every worker runs the step for a clock exactly s + 1 clocks later, the first time that all
+  /// reports are sure to be in, so all decide alike. Returns nothing if the run is over.
+  std::optional<Step> global_step() {
+    const std::vector<Report> reports =
+        unheard_.empty() ? take_reports() : std::vector{unheard_[0]};
+    if (!unheard_.empty()) unheard_.pop_front();
     if (std::ranges::all_of(reports, [](const Report& report) { return report.updates == 0; })) {
       // Whatever an update or a step sets off happens within s + 1 clocks.
       if (++idle_clocks_ > staleness_) return std::nullopt;
@@ -104,6 +115,7 @@ class SspEngine {
     idle_clocks_ = 0;
     const Step step = run_.global_step(reports, staleness_ == 0, staleness_);
     if (step.stops()) return std::nullopt;
+    saves_ = run_.checkpoint_is_due(reports);
     return step;
   }
 
@@ -119,17 +131,20 @@ class SspEngine {
   }
 
   void read_sums() {
-    const Clock needed = std::max<Clock>(oldest_allowed(), 0);
+    const Clock needed = std::max(oldest_allowed(), first_clock_ - 1);
     for_each_peer(cluster_, [&](int rank) {
-      Peer& peer = peers_[rank];
-      while (auto message = next(rank, Channel::to_masters, peer.sums_reflect < needed)) {
-        peer.latest = std::move(*message);
-        peer.sums = Reader(peer.latest.bytes);
-        peer.sums(peer.sums_reflect);
-        phases_.read_signals(peer.sums);
-        ++peer.sums_read;
+      while (auto message = next(rank, Channel::to_masters, peers_[rank].sums_reflect < needed)) {
+        take_sums(peers_[rank], std::move(*message));
       }
     });
+  }
+
+  void take_sums(Peer& peer, Message message) {
+    peer.latest = std::move(message);
+    peer.sums = Reader(peer.latest.bytes);
+    peer.sums(peer.sums_reflect);
+    phases_.read_signals(peer.sums);
+    ++peer.sums_read;
   }
 
   void update(bool all) {
@@ -150,19 +165,37 @@ class SspEngine {
   void drain() {
     read_ghosts(clock_ - 1);
     if (run_.kernel.needs().writes_edges) scatter(false);
+    drain_sums();
+  }
+
+  void drain_sums() {
     for_each_peer(cluster_, [&](int rank) {
-      for (Clock read = peers_[rank].sums_read; read < clock_ - 1; ++read) {
-        cluster_.receive(rank, Channel::to_masters);
+      while (peers_[rank].sums_read < clock_ - 1) {
+        take_sums(peers_[rank], cluster_.receive(rank, Channel::to_masters));
       }
     });
+  }
+
+  /// All workers do so at the same clock, once they have all that was sent before it. The steps of
+  /// the last s clocks are not run early, but saved.
+  void scatter_and_save(bool all) {
+    read_ghosts(clock_ - 1);
+    scatter(all);
+    drain_sums();
+    phases_.exchange_signals();
+    while (!self().reports.empty()) unheard_.push_back(run_.snapshots.merge(take_reports()));
+    run_.snapshots.save(all, {unheard_.begin(), unheard_.end()});
   }
 
   Run& run_;
   Cluster& cluster_;
   const Clock staleness_;
+  const Clock first_clock_;  // 1, unless the run has resumed
   Phases phases_;
   std::vector<Peer> peers_;
-  Clock clock_ = 1;
+  std::deque<Report> unheard_;  // merged for a checkpoint; they come before the peers' own
+  bool saves_ = false;
+  Clock clock_ = first_clock_;
   Clock idle_clocks_ = 0;
 };
 

@@ -12,13 +12,18 @@ class SyncEngine {
 
   void run() {
     const Needs& needs = run_.kernel.needs();
-    for (bool all = run_.start_with_all;;) {
+    bool all = run_.start_with_all;
+    if (!catch_up(all)) return;
+    for (bool saves = false;;) {
       if (!all || needs.messages) {
-        if (!exchange_signals() && !all) return;
+        if (!phases_.exchange_signals() && !all) return;
       }
+      if (saves) run_.snapshots.save(all, {});
       phases_.choose_active(all);
       all ? gather_all() : gather_active();
-      const Step step = run_.global_step(publish(phases_.apply()), true);
+      const std::vector<Report> reports = publish(phases_.apply());
+      const Step step = run_.global_step(reports, true);
+      saves = run_.checkpoint_is_due(reports);
       all = step.signals_all();
       const bool signals_matter = !step.stops() && (!all || needs.messages);
       signals_matter || needs.writes_edges ? phases_.scatter() : phases_.skip_scatter();
@@ -27,18 +32,15 @@ class SyncEngine {
   }
 
  private:
-  /// Returns whether any vertex on any worker is signalled.
-  bool exchange_signals() {
-    bool any = phases_.has_signals();
-    if (run_.cluster.size() == 1) return any;
-    for_each_peer(run_.cluster, [&](int peer) { phases_.outgoing(peer)(any); });
-    phases_.write_signals();
-    phases_.send(Channel::to_masters);
-    receive(Channel::to_masters, [&](int /*peer*/, Reader& reader) {
-      any = reader.read<bool>() || any;
-      phases_.read_signals(reader);
-    });
-    return any;
+  /// A checkpoint from ssp on several workers has steps to catch up on. Returns false if one stops.
+  bool catch_up(bool& all) {
+    for (const Report& report : run_.unheard) {
+      if (report.updates == 0) continue;
+      const Step step = run_.global_step({&report, 1}, false, run_.options.staleness);
+      if (step.stops()) return false;
+      all = all || step.signals_all();
+    }
+    return true;
   }
 
   void gather_all() {
