@@ -27,6 +27,13 @@ class Column {
     }
     size_ = size;
   }
+  /// For a caller that sets every element: those of a plain type are left as they come.
+  static Column to_be_filled(std::size_t size) {
+    if constexpr (!std::is_trivially_copyable_v<T>) return Column(size);
+    Column column(Room{size});
+    column.size_ = size;
+    return column;
+  }
   Column(const Column& other) : Column(Room{other.size_}) {
     std::uninitialized_copy_n(other.data_, other.size_, data_);
     size_ = other.size_;

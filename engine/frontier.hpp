@@ -4,8 +4,12 @@
 #include <gasket/graph/adjacency.hpp>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <numeric>
 #include <span>
-#include <type_traits>
+#include <utility>
 #include <vector>
 
 // Work on a few vertices at a time. A small frontier is walked by the calling thread alone, with no
@@ -30,11 +34,6 @@ class Frontier {
     for (Part& part : parts_) part.items.clear();
   }
   void swap(Frontier& other) noexcept { parts_.swap(other.parts_); }
-
-  /// Large parts get their pages only as they are filled, so room costs less than growth.
-  void reserve(std::size_t count) {
-    for (Part& part : parts_) part.items.reserve(count);
-  }
 
   const T& operator[](std::size_t position) const {
     const Part* part = parts_.data();
@@ -80,49 +79,130 @@ struct EdgeRange {
   std::uint64_t end;
 };
 
+namespace detail {
+inline constexpr auto all_bytes = [] {
+  std::array<std::uint8_t, 256> bytes{};
+  std::iota(bytes.begin(), bytes.end(), 0);
+  return bytes;
+}();
+}  // namespace detail
+
+/// Calls `visit(i)` for each i from `begin` to `end` that passes `test(i)`. Up to 64 tests come
+/// before any visit, with no branch and no store between them, so that their cache misses overlap.
+template <class Test, class Visit>
+[[gnu::always_inline]] inline void sift(std::uint64_t begin, std::uint64_t end, const Test& test,
+                                        const Visit& visit) {
+  for (; begin < end; begin += 64) {
+    std::uint64_t passed = 0;
+    const std::uint64_t count = std::min<std::uint64_t>(64, end - begin);
+    for (std::uint64_t i = 0; i < count; ++i) passed |= std::uint64_t{test(begin + i)} << i;
+    for (; passed != 0; passed &= passed - 1) visit(begin + std::countr_zero(passed));
+  }
+}
+
+/// The same with `test(item, position)` and `visit(item, position)`, over the edges
+/// `edges_of(item)` of all items. Short rows are strung together, since the end of each would cost
+/// a wrongly predicted branch, which is more than all its edges do.
+template <class T, class EdgesOf, class Test, class Visit>
+[[gnu::always_inline]] inline void sift_edges(std::span<const T> items, EdgesOf&& edges_of,
+                                              const Test& test, const Visit& visit) {
+  constexpr std::size_t short_row = 8;
+  constexpr std::size_t batch = 32;
+  std::array<EdgeRange, batch> rows;
+  using Places = std::array<std::uint8_t, batch * short_row>;  // a row above an offset in it
+  Places places;
+  const Places& all_places = detail::all_bytes;
+  for (; !items.empty(); items = items.subspan(std::min(batch, items.size()))) {
+    const std::size_t row_count = std::min(batch, items.size());
+    for (std::size_t row = 0; row < row_count; ++row) rows[row] = edges_of(items[row]);
+    std::size_t count = 0;
+    std::uint32_t long_rows = 0;
+    for (std::size_t row = 0; row < row_count; ++row) {
+      const std::uint64_t length = rows[row].end - rows[row].begin;
+      std::memcpy(&places[count], &all_places[row * short_row], short_row * sizeof(places[0]));
+      count += length <= short_row ? length : 0;
+      long_rows |= std::uint32_t{length > short_row} << row;
+    }
+    const auto at_place = [&](const auto& call) {
+      return [&](std::uint64_t i) {
+        const std::size_t row = places[i] / short_row;
+        return call(items[row], rows[row].begin + (places[i] % short_row));
+      };
+    };
+    sift(0, count, at_place(test), at_place(visit));
+    for (; long_rows != 0; long_rows &= long_rows - 1) {
+      const int row = std::countr_zero(long_rows);
+      const T item = items[row];
+      sift(
+          rows[row].begin, rows[row].end,
+          [&](std::uint64_t position) { return test(item, position); },
+          [&](std::uint64_t position) { visit(item, position); });
+    }
+  }
+}
+
 /// Shares out the edges of a frontier, whose items convert to their vertices. A task gets either
 /// whole vertices or a piece of a hub.
 template <class T>
 class Expansion {
  public:
-  /// What a task is told: `std::true_type` if others run beside it, and `std::false_type` if not.
-  /// `vertices(concurrent, items)` handles items, of which it passes the hubs to `defers`.
-  /// `piece(concurrent, item, range)` then handles parts of those.
-  template <class Vertices, class Piece>
-  void run(Frontier<T>& frontier, std::uint64_t edges, const Adjacency& rows,
-           const Vertices& vertices, const Piece& piece) {
+  explicit Expansion(const Adjacency& rows) : rows_(&rows) {}
+
+  /// Calls `task(concurrent, items, edges_of)`, which is to walk the edges `edges_of(item)` of each
+  /// item. `concurrent` says whether other tasks run beside it. `edges` is the number of them all.
+  template <class Task>
+  void run(Frontier<T>& frontier, std::uint64_t edges, const Task& task) {
     if (threads_ == 1 || edges < least_shared_edges) {
       frontier.for_each_part(false,
-                             [&](std::span<const T> all) { vertices(std::false_type(), all); });
+                             [&](std::span<const T> all) { task(false, all, EdgesOf{this}); });
     } else {
       const std::uint64_t task_edges =
-          std::clamp<std::uint64_t>(edges / (4 * threads_), least_shared_edges / 4, hub_degree);
+          std::clamp<std::uint64_t>(edges / (4 * threads_), least_shared_edges / 2, hub_degree);
       frontier.for_each_slice(1 + (task_edges * frontier.size() / edges),
-                              [&](std::span<const T> some) { vertices(std::true_type(), some); });
+                              [&](std::span<const T> some) { task(true, some, EdgesOf{this}); });
     }
-    hubs_.for_each_part(false, [&](Array<T>& hubs) {
-      for (const T& hub : std::exchange(hubs, {})) {
-        const std::uint64_t first = rows.begin[hub];
-        parallel_slices(rows.degree(hub), hub_degree / 4, [&](std::size_t begin, std::size_t end) {
-          piece(std::true_type(), hub, EdgeRange{first + begin, first + end});
-        });
-      }
-    });
+    while (!hubs_.empty()) {
+      Frontier<T> hubs;
+      hubs.swap(hubs_);
+      for (std::size_t i = 0; i < hubs.size(); ++i) share_out(hubs[i], task);
+    }
   }
 
-  /// Whether this item's edges are left for later, to be shared among the threads.
-  bool defers(const T& item, EdgeRange edges) {
-    if (edges.end - edges.begin < hub_degree || threads_ == 1) [[likely]] {
-      return false;
+  /// Gives all the edges of an item, or none for a hub, which it keeps for later. In a task for a
+  /// piece of a hub, it gives that piece first.
+  class EdgesOf {
+   public:
+    explicit EdgesOf(Expansion* expansion, EdgeRange piece = {})
+        : expansion_(expansion), begin_(expansion->rows_->begin.data()), piece_(piece) {}
+
+    EdgeRange operator()(const T& item) {
+      const EdgeRange edges = {begin_[item], begin_[item + 1]};
+      if (edges.end - edges.begin < hub_degree || expansion_->threads_ == 1) [[likely]] {
+        return edges;
+      }
+      if (piece_.end == 0) expansion_->hubs_.mine().push_back(item);
+      return std::exchange(piece_, {});
     }
-    hubs_.mine().push_back(item);
-    return true;
-  }
+
+   private:
+    Expansion* expansion_;
+    const std::uint64_t* begin_;
+    EdgeRange piece_;
+  };
 
  private:
   static constexpr std::uint64_t least_shared_edges = 4096;
   static constexpr std::uint64_t hub_degree = 16384;
 
+  template <class Task>
+  void share_out(const T& hub, const Task& task) {
+    const std::uint64_t first = rows_->begin[hub];
+    parallel_slices(rows_->degree(hub), hub_degree / 4, [&](std::size_t begin, std::size_t end) {
+      task(true, std::span(&hub, 1), EdgesOf(this, {first + begin, first + end}));
+    });
+  }
+
+  const Adjacency* rows_;
   std::uint64_t threads_ = thread_count();
   Frontier<T> hubs_;
 };

@@ -22,7 +22,8 @@ void for_each_vertex(const Graph& graph, const Visit& visit) {
 /// `make(vertex)` for every vertex.
 template <class Make>
 auto map_vertices(const Graph& graph, const Make& make) {
-  VertexData<std::decay_t<std::invoke_result_t<Make, Vertex>>> data(graph);
+  VertexData<std::decay_t<std::invoke_result_t<Make, Vertex>>> data;
+  data.local = decltype(data.local)::to_be_filled(graph.layout().master_count);
   for_each_vertex(graph, [&](const Vertex& vertex) { data[vertex] = make(vertex); });
   return data;
 }

@@ -59,10 +59,10 @@ std::span<const EdgeIndex> Shard::row_numbers(Edges direction) const {
   return numbered_rows(direction, true).numbers;
 }
 
-std::vector<NumberedTiles> Shard::tile_sets(Edges edges, bool numbered) const {
+std::vector<NumberedTiles> Shard::tile_sets(Edges stored, bool numbered) const {
   std::vector<NumberedTiles> sets;
   for (const Edges direction : both_directions) {
-    if (!overlap(direction, directions(edges))) continue;
+    if (!overlap(direction, stored)) continue;
     const auto numbers = numbered ? tile_numbers(direction) : std::span<const EdgeIndex>();
     sets.push_back({&tiles(direction), numbers});
   }
@@ -70,9 +70,13 @@ std::vector<NumberedTiles> Shard::tile_sets(Edges edges, bool numbered) const {
 }
 
 const Adjacency& Shard::neighbours(Edges edges) const {
-  std::optional<Adjacency>& cached = neighbours_.at(static_cast<int>(directions(edges)));
+  return stored_neighbours(directions(edges));
+}
+
+const Adjacency& Shard::stored_neighbours(Edges stored) const {
+  std::optional<Adjacency>& cached = neighbours_.at(static_cast<int>(stored));
   if (!cached) {
-    const std::vector<NumberedTiles> sets = tile_sets(edges, false);
+    const std::vector<NumberedTiles> sets = tile_sets(stored, false);
     const TimeSpent spent(build_seconds_);
     cached = distinct_neighbours(strips(), sets);
   }
@@ -95,7 +99,7 @@ const Adjacency& Shard::weighted_neighbours(Edges edges, Merge merge) const {
       weighted_neighbours_.at(static_cast<int>(directions(edges))).at(static_cast<int>(merge));
   if (!cached) {
     const std::span<const double> merged = weights(merge);
-    const std::vector<NumberedTiles> sets = tile_sets(edges, !merged.empty());
+    const std::vector<NumberedTiles> sets = tile_sets(directions(edges), !merged.empty());
     const TimeSpent spent(build_seconds_);
     cached = gasket::weighted_neighbours(strips(), sets, merged);
   }

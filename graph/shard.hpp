@@ -61,7 +61,9 @@ class Shard {
 
   /// Each vertex's distinct neighbours over `edges`, which may be all, in order and without itself.
   const Adjacency& neighbours(Edges edges) const;
-  /// The first of those for each vertex; itself if it has none.
+  /// The same over the edges as they are stored.
+  const Adjacency& stored_neighbours(Edges stored) const;
+  /// The first of `neighbours` for each vertex; itself if it has none.
   std::span<const Index> first_neighbours(Edges edges) const;
   /// Each vertex's `edges` with their weights, loops and kept repeats included, in no order.
   const Adjacency& weighted_neighbours(Edges edges, Merge merge) const;
@@ -78,7 +80,7 @@ class Shard {
  private:
   const Numbered<Tiles>& out_tiles(bool numbered) const;
   const Numbered<Rows>& numbered_rows(Edges direction, bool numbered) const;
-  std::vector<NumberedTiles> tile_sets(Edges edges, bool numbered) const;
+  std::vector<NumberedTiles> tile_sets(Edges stored, bool numbered) const;
 
   StoredEdges stored_;
   mutable std::optional<Numbered<Tiles>> out_tiles_;

@@ -9,31 +9,54 @@
 namespace gasket {
 namespace {
 
-Index most_frequent(std::span<const Index> labels, Tally<Index>& tally) {
+/// The greatest of these is the label that wins.
+std::uint64_t standing(Index label, Index votes) { return std::uint64_t{votes} << 32 | ~label; }
+Index winner(std::uint64_t best) { return ~static_cast<Index>(best); }
+
+/// With no branch, and no_index where there is no label.
+template <std::size_t Size>
+Index most_frequent_of_few(const auto& neighbours) {
+  std::array<Index, Size> labels;
+  labels.fill(no_index);
+  Index* next = labels.data();
+  neighbours.for_each([&](Index label) { *next++ = label; });
   std::uint64_t best = 0;
-  const auto consider = [&](Index label, Index votes) {
-    best = std::max(best, std::uint64_t{votes} << 32 | ~label);
-  };
-  const auto votes_for = [&](Index label) {
-    Index votes = 0;
-    for (const Index other : labels) votes += other == label ? 1 : 0;
-    return votes;
-  };
-  if (labels.size() > 8 && 2 * std::size_t{votes_for(labels[0])} > labels.size()) return labels[0];
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < Size; ++i) {
+    Index votes = 1;
+#pragma GCC unroll 8
+    for (std::size_t j = i + 1; j < Size; ++j) votes += labels[j] == labels[i] ? 1 : 0;
+    best = std::max(best, standing(labels[i], votes & -Index{labels[i] != no_index}));
+  }
+  return winner(best);
+}
+
+struct Ballot {
+  Array<Index> labels;
+  Tally<Index> tally;
+};
+
+Index most_frequent(const auto& neighbours, Ballot& ballot) {
+  const std::span<Index> labels = first_of(ballot.labels, neighbours.size());
+  Index* next = labels.data();
+  neighbours.for_each([&](Index label) { *next++ = label; });
+  Index like_first = 0;
+  for (const Index label : labels) like_first += label == labels[0] ? 1 : 0;
+  if (like_first > labels.size() / 2) return labels[0];
+  std::uint64_t best = 0;
   const auto count = [&](const auto& add) {
     for (const Index label : labels) add(label, 1);
   };
-  tally.run(labels.size(), count, consider);
-  return ~static_cast<Index>(best);
+  ballot.tally.run(labels.size(), count, [&](Index label, Index votes) {
+    best = std::max(best, standing(label, votes));
+  });
+  return winner(best);
 }
 
 struct Cdlp {
   using Value = Index;
   using Totals = std::uint64_t;  // labels that changed
-  struct Scratch {
-    Array<Index> labels;
-    Tally<Index> tally;
-  };
+  using Scratch = Ballot;
   static constexpr auto neighbourhood = Edges::all;
   static constexpr auto scatter_edges = Edges::all;
 
@@ -43,14 +66,12 @@ struct Cdlp {
   Index initial(const Vertex& vertex) const { return vertex.index(); }
 
   void apply(auto& vertex, const auto& neighbours, auto& context) const {
-    if (rounds == 0 || neighbours.size() == 0) return;
-    Scratch& scratch = context.scratch();
-    const std::span<Index> labels = first_of(scratch.labels, neighbours.size());
-    Index* next = labels.data();
-    neighbours.for_each([&](Index label) { *next++ = label; });
-    const Index label = most_frequent(labels, scratch.tally);
-    if (label == vertex.value) return;
-    vertex.value = label;
+    const std::size_t size = neighbours.size();
+    if (rounds == 0 || size == 0) return;
+    const Index label = size <= 4   ? most_frequent_of_few<4>(neighbours)
+                        : size <= 8 ? most_frequent_of_few<8>(neighbours)
+                                    : most_frequent(neighbours, context.scratch());
+    if (std::exchange(vertex.value, label) == label) return;
     ++context.totals();
     context.scatter();
   }

@@ -11,6 +11,7 @@
 #include <gasket/toolkits/degrees.hpp>
 
 #include <atomic>
+#include <numeric>
 
 namespace gasket {
 namespace {
@@ -22,20 +23,18 @@ class Peeling {
         rows_(layout_.shard.neighbours(Edges::all)),
         recording_(graph.cluster(), options),
         mail_(graph),
+        expansion_(rows_),
         left_(distinct_degrees(graph).local) {
     if (layout_.local_count() > layout_.master_count) {
       Column<Index> with_mirrors(layout_.local_count(), untouched);
       std::ranges::copy(left_, with_mirrors.begin());
       left_ = std::move(with_mirrors);
     }
-    for (Frontier<Index>* vertices : {&remaining_, &removed_, &next_}) {
-      vertices->reserve(left_.size());
-    }
     parallel_slices(layout_.master_count, light_grain, [&](std::size_t begin, std::size_t end) {
       Array<Index>& remaining = remaining_.mine();
-      for (auto master = static_cast<Index>(begin); master < end; ++master) {
-        if (left_[master] > 0) remaining.push_back(master);
-      }
+      remaining.reserve(layout_.master_count);
+      remaining.resize(remaining.size() + end - begin);
+      std::iota(remaining.end() - (end - begin), remaining.end(), static_cast<Index>(begin));
     });
   }
 
@@ -57,43 +56,46 @@ class Peeling {
   void select_removed() {
     remaining_.for_each_part(remaining_.size() > light_grain, [&](Array<Index>& remaining) {
       Array<Index>& removed = removed_.mine();
-      std::size_t chosen = removed.size();
+      const auto count = [&](std::uint64_t i) { return left_[remaining[i]]; };
       std::size_t kept = 0;
-      removed.resize(chosen + remaining.size());
-      for (const Index vertex : remaining) {
-        removed[chosen] = remaining[kept] = vertex;
-        chosen += left_[vertex] == core_ ? 1 : 0;
-        kept += left_[vertex] > core_ ? 1 : 0;
-      }
-      removed.resize(chosen);
+      sift(
+          0, remaining.size(), [&](std::uint64_t i) { return count(i) >= core_; },
+          [&](std::uint64_t i) {
+            if (count(i) == core_) return removed.push_back(remaining[i]);
+            remaining[kept++] = remaining[i];
+          });
       remaining.resize(kept);
     });
   }
 
   /// Takes one from the count of a vertex that is still there, and returns the count before.
-  template <bool Concurrent>
-  static Index lose_neighbour(Index& count, Index core) {
-    if constexpr (Concurrent) {
-      const std::atomic_ref shared(count);
-      Index seen = shared.load(std::memory_order_relaxed);
-      while (seen > core && !shared.compare_exchange_weak(seen, seen - 1)) {
-      }
-      return seen;
-    } else {
-      return std::exchange(count, count - (count > core ? 1 : 0));
+  static Index lose_neighbour(Index& count, Index core, bool concurrent) {
+    const std::atomic_ref left(count);
+    Index before = left.load(std::memory_order_relaxed);
+    if (!concurrent) left.store(before - (before > core ? 1 : 0), std::memory_order_relaxed);
+    while (concurrent && before > core && !left.compare_exchange_weak(before, before - 1)) {
     }
+    return before;
   }
 
-  template <bool Concurrent>
-  void leave(EdgeRange edges, Array<Index>& next) {
+  void leave(bool concurrent, std::span<const Index> vertices, Expansion<Index>::EdgesOf edges_of) {
     const Index core = core_;
+    const Index* neighbours = rows_.neighbours.data();
     Index* left = left_.data();
-    for (const Index neighbour :
-         std::span(rows_.neighbours).subspan(edges.begin, edges.end - edges.begin)) {
-      const Index before = lose_neighbour<Concurrent>(left[neighbour], core);
+    Array<Index>& next = next_.mine();
+    const auto prefetched = [&](Index vertex) {
+      __builtin_prefetch(rows_[vertex].data());
+      return edges_of(vertex);
+    };
+    const auto still_there = [=](Index /*removed*/, std::uint64_t position) {
+      return std::atomic_ref(left[neighbours[position]]).load(std::memory_order_relaxed) > core;
+    };
+    sift_edges(vertices, prefetched, still_there, [&](Index /*removed*/, std::uint64_t position) {
+      const Index neighbour = neighbours[position];
+      const Index before = lose_neighbour(left[neighbour], core, concurrent);
       if (before == core + 1) next.push_back(neighbour);
       if (before == untouched) touched_mirrors_.mine().push_back(neighbour);
-    }
+    });
   }
 
   void remove() {
@@ -104,19 +106,7 @@ class Peeling {
         if (layout_.is_master(vertex)) mail_.to_mirrors(vertex, 0);
       }
     });
-    expansion_.run(
-        removed_, edges, rows_,
-        [&](auto concurrent, std::span<const Index> vertices) {
-          Array<Index>& next = next_.mine();
-          for (std::size_t i = 0; i < vertices.size(); ++i) {
-            if (i + 4 < vertices.size()) __builtin_prefetch(rows_[vertices[i + 4]].data());
-            const EdgeRange row = {rows_.begin[vertices[i]], rows_.begin[vertices[i] + 1]};
-            if (!expansion_.defers(vertices[i], row)) leave<concurrent>(row, next);
-          }
-        },
-        [&](auto concurrent, Index /*hub*/, EdgeRange row) {
-          leave<concurrent>(row, next_.mine());
-        });
+    expansion_.run(removed_, edges, std::bind_front(&Peeling::leave, this));
     recording_.superstep(removed_.size());
     removed_.swap(next_);
     next_.clear();
@@ -142,6 +132,7 @@ class Peeling {
   const Adjacency& rows_;
   Recording recording_;
   ReplicaMail<Index> mail_;
+  Expansion<Index> expansion_;
   /// A master's neighbours that are left, which ends as its core number. A mirror counts its losses
   /// down from `untouched`.
   Column<Index> left_;
@@ -150,7 +141,6 @@ class Peeling {
   Frontier<Index> removed_;
   Frontier<Index> next_;
   Frontier<Index> touched_mirrors_;
-  Expansion<Index> expansion_;
 };
 
 }  // namespace

@@ -26,6 +26,15 @@ struct Summarise {
 
 }  // namespace
 
+VertexData<Index> degree(const Graph& graph, Edges edges) {
+  const Degrees degrees = graph.degrees();
+  const Index in = overlap(edges, graph.directed() ? Edges::in : Edges::all) ? 1 : 0;
+  const Index out = graph.directed() && overlap(edges, Edges::out) ? 1 : 0;
+  return map_vertices(graph, [=](const Vertex& vertex) {
+    return (in * degrees.in[vertex.local()]) + (out * degrees.out[vertex.local()]);
+  });
+}
+
 VertexData<Index> distinct_degrees(const Graph& graph) {
   // All edges between two vertices are on one worker, so no neighbour counts twice.
   const Adjacency& rows = graph.layout().shard.neighbours(Edges::all);

@@ -16,6 +16,9 @@ struct DegreeSummary {
   std::uint64_t self_loops = 0;
 };
 
+/// Each vertex's edges in that direction. Collective.
+VertexData<Index> degree(const Graph& graph, Edges edges = Edges::all);
+
 /// How many other vertices each has an edge with, in either direction. Collective.
 VertexData<Index> distinct_degrees(const Graph& graph);
 

@@ -14,7 +14,7 @@ namespace {
 class Tarjan {
  public:
   explicit Tarjan(const Layout& layout)
-      : labels(layout.local_count()),
+      : labels(Column<Label>::to_be_filled(layout.local_count())),
         rows_(layout.shard.neighbours(Edges::out)),
         indices_(layout.indices),
         low_(layout.local_count(), unseen) {

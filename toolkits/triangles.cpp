@@ -6,6 +6,7 @@
 #include <gasket/toolkits/triangles.hpp>
 
 #include <gasket/base/per_thread.hpp>
+#include <gasket/engine/frontier.hpp>
 #include <gasket/engine/operations.hpp>
 #include <gasket/engine/recording.hpp>
 #include <gasket/toolkits/degrees.hpp>
@@ -29,14 +30,13 @@ Adjacency higher_neighbours(const Graph& graph, const Roster& roster, bool by_di
   });
   roster.fetch_from_owners(order);
   return make_adjacency(all.size(), [&](Index begin, Index end, Adjacency& rows) {
-    rows.neighbours.resize(all.begin[end] - all.begin[begin]);
-    std::size_t kept = 0;
     for (Index vertex = begin; vertex < end; ++vertex) {
-      for (const Index neighbour : all[vertex]) {
-        rows.neighbours[kept] = neighbour;
-        kept += order[neighbour] > order[vertex] ? 1 : 0;
-      }
-      rows.begin.push_back(kept);
+      const auto is_higher = [&, own = order[vertex]](std::uint64_t i) {
+        return order[all.neighbours[i]] > own;
+      };
+      sift(all.begin[vertex], all.begin[vertex + 1], is_higher,
+           [&](std::uint64_t i) { rows.neighbours.push_back(all.neighbours[i]); });
+      rows.end_row();
       if (!by_direction) continue;
       for (const Index neighbour : rows[vertex - begin]) {
         const bool mutual = std::ranges::binary_search(in[vertex], neighbour) &&
@@ -44,7 +44,6 @@ Adjacency higher_neighbours(const Graph& graph, const Roster& roster, bool by_di
         rows.weights.push_back(mutual ? 2 : 1);
       }
     }
-    rows.neighbours.resize(kept);
   });
 }
 
@@ -52,23 +51,26 @@ Adjacency higher_neighbours(const Graph& graph, const Roster& roster, bool by_di
 template <bool Weighted>
 class Counter {
  public:
-  Counter(const Adjacency& own_rows, Index node_count) : credits(node_count), own_(own_rows) {
-    parallel_each(node_count, [&](Index node) { credits[node] = 0; });
-  }
+  Counter(const Adjacency& own_rows, Index node_count) : credits(node_count), own_(own_rows) {}
 
   /// Finds the triangles whose middle corners have these rows, of which the first is `first`'s.
   void count(const Adjacency& rows, Index first, const Progress& progress) {
-    parallel_slices(own_.size(), 256, [&](std::size_t begin, std::size_t end) {
-      Array<Cell>& cells = cells_.mine();
-      cells.resize(credits.size(), 0);
-      for (auto corner = static_cast<Index>(begin); corner < end; ++corner) {
-        if (own_.degree(corner) > 1) count_from(corner, rows, first, cells.data());
-      }
+    parallel_slices(own_.size(), 1024, [&](std::size_t begin, std::size_t end) {
+      Scratch& scratch = scratch_.mine();
+      scratch.bits.resize(slice_count(credits.size(), 64), 0);
+      // Where triangles are rare, it pays to look for any before counting them.
+      bool rare = false;
+      const auto has_a_pair = [&](Index corner) { return own_.degree(corner) > 1; };
+      sift(begin, end, has_a_pair, [&](Index corner) {
+        if (rare && !has_triangle(corner, rows, first, scratch.bits.data())) return;
+        scratch.cells.resize(credits.size(), 0);
+        rare = count_from(corner, rows, first, scratch.cells.data()) <= 1;
+      });
       progress.advance(end - begin);
     });
   }
 
-  Array<std::uint64_t> credits;
+  Column<std::uint64_t> credits;
 
  private:
   /// The weight of the edge from the lowest corner, or 0, below the credit as the highest corner.
@@ -76,6 +78,11 @@ class Counter {
   using Cell = std::uint32_t;
   static constexpr int mark_bits = 2;
   static constexpr Cell mark_mask = 3;
+
+  struct Scratch {
+    Array<Cell> cells;
+    Array<std::uint64_t> bits;
+  };
 
   static Cell weight(const Adjacency& rows, std::uint64_t position) {
     return Weighted ? static_cast<Cell>(rows.weights[position]) : 1;
@@ -85,7 +92,24 @@ class Counter {
     if (amount > 0) std::atomic_ref(credits[node]).fetch_add(amount, std::memory_order_relaxed);
   }
 
-  void count_from(Index lowest, const Adjacency& rows, Index first, Cell* cells) {
+  [[gnu::noinline]] bool has_triangle(Index lowest, const Adjacency& rows, Index first,
+                                      std::uint64_t* bits) const {
+    const std::span<const Index> members = own_[lowest];
+    const auto row_of = [&](Index member) {
+      return member - first < rows.size() ? rows[member - first] : std::span<const Index>();
+    };
+    for (const Index member : members) __builtin_prefetch(row_of(member).data());
+    for (const Index member : members) bits[member / 64] |= std::uint64_t{1} << member % 64;
+    std::uint64_t met = 0;
+    for (const Index member : members) {
+      for (const Index other : row_of(member)) met |= bits[other / 64] >> other % 64;
+    }
+    for (const Index member : members) bits[member / 64] = 0;
+    return (met & 1) != 0;
+  }
+
+  /// Returns the credit of the lowest corner.
+  std::uint64_t count_from(Index lowest, const Adjacency& rows, Index first, Cell* cells) {
     const std::uint64_t begin = own_.begin[lowest];
     const std::uint64_t end = own_.begin[lowest + 1];
     const Index* members = own_.neighbours.data();
@@ -101,12 +125,21 @@ class Counter {
       const Cell step = weight(own_, i) << mark_bits;
       const std::uint64_t last = rows.begin[middle + 1];
       Cell opposite_middle = 0;
-#pragma GCC unroll 4
-      for (std::uint64_t k = rows.begin[middle]; k < last; ++k) {
-        const Cell cell = std::exchange(cells[neighbours[k]], cells[neighbours[k]] + step);
-        opposite_middle += cell & mark_mask;
-        if constexpr (Weighted) opposite_lowest += (cell & mark_mask) != 0 ? weight(rows, k) : 0;
+      const auto meet = [&](std::uint64_t k, Index highest) {
+        const Cell mark = std::exchange(cells[highest], cells[highest] + step) & mark_mask;
+        opposite_middle += mark;
+        if constexpr (Weighted) opposite_lowest += mark != 0 ? weight(rows, k) : 0;
+      };
+      std::uint64_t k = rows.begin[middle];
+      // Reading a few neighbours before writing any cell spares the reads from waiting on the
+      // writes.
+      for (std::array<Index, 8> ahead; k + ahead.size() <= last; k += ahead.size()) {
+#pragma GCC unroll 8
+        for (std::size_t j = 0; j < ahead.size(); ++j) ahead[j] = neighbours[k + j];
+#pragma GCC unroll 8
+        for (std::size_t j = 0; j < ahead.size(); ++j) meet(k + j, ahead[j]);
       }
+      for (; k < last; ++k) meet(k, neighbours[k]);
       if constexpr (!Weighted) opposite_lowest += opposite_middle;
       cells[members[i]] += opposite_middle << mark_bits;
     }
@@ -114,17 +147,24 @@ class Counter {
     for (std::uint64_t i = begin; i < end; ++i) {
       credit(members[i], std::exchange(cells[members[i]], 0) >> mark_bits);
     }
+    return opposite_lowest;
   }
 
   const Adjacency& own_;
-  PerThread<Array<Cell>> cells_;
+  PerThread<Scratch> scratch_;
 };
 
 template <bool ByDirection>
-Array<std::uint64_t> count_opposite_edges(const Graph& graph, const RunOptions& options) {
+VertexData<std::uint64_t> count_opposite_edges(const Graph& graph, const RunOptions& options) {
   Recording recording(graph.cluster(), options);
   Roster roster(graph);
-  const Adjacency rows = roster.join_rows_at_owners(higher_neighbours(graph, roster, ByDirection));
+  Adjacency made;
+  // Where no vertex has many edges, their own direction serves as well as an order by degree.
+  const bool as_stored = !graph.directed() && graph.cluster().size() == 1 &&
+                         reduce_vertices<Max<Index>>(
+                             graph, [](const Vertex& vertex) { return vertex.degree(); }) <= 32;
+  const Adjacency& rows = as_stored ? graph.layout().shard.stored_neighbours(Edges::in) : made;
+  if (!as_stored) made = roster.join_rows_at_owners(higher_neighbours(graph, roster, ByDirection));
   Counter<ByDirection> counter(rows, roster.size());
   counter.count(rows, 0, options.progress);
   recording.superstep(roster.own_count());
@@ -144,26 +184,29 @@ Array<std::uint64_t> count_opposite_edges(const Graph& graph, const RunOptions& 
       recording.superstep(roster.own_count());
     }
   }
-  roster.merge_at_owners(counter.credits);
+  roster.merge_in_place(std::span(counter.credits));
   recording.finish();
-  return std::move(counter.credits);
+  VertexData<std::uint64_t> credits;
+  credits.local = std::move(counter.credits);
+  credits.local.shorten(roster.own_count());
+  return credits;
 }
 
 }  // namespace
 
 VertexData<std::uint64_t> triangles(const Graph& graph, const RunOptions& options) {
-  const Array<std::uint64_t> counts = count_opposite_edges<false>(graph, options);
-  return map_vertices(graph, [&](const Vertex& vertex) { return counts[vertex.local()]; });
+  return count_opposite_edges<false>(graph, options);
 }
 
 VertexData<double> lcc(const Graph& graph, const RunOptions& options) {
-  const Array<std::uint64_t> among = graph.directed() ? count_opposite_edges<true>(graph, options)
-                                                      : count_opposite_edges<false>(graph, options);
+  const VertexData<std::uint64_t> among = graph.directed()
+                                              ? count_opposite_edges<true>(graph, options)
+                                              : count_opposite_edges<false>(graph, options);
   const double ways = graph.directed() ? 1 : 2;
   const VertexData<Index> degrees = distinct_degrees(graph);
   return map_vertices(graph, [&](const Vertex& vertex) {
     const double k = degrees[vertex];
-    return k < 2 ? 0 : ways * static_cast<double>(among[vertex.local()]) / (k * (k - 1));
+    return k < 2 ? 0 : ways * static_cast<double>(among[vertex]) / (k * (k - 1));
   });
 }
 

@@ -147,9 +147,8 @@ VertexData<Label> wcc(const Graph& graph, const RunOptions& options) {
   if (graph.cluster().size() > 1) {
     recording.stats.supersteps += join_across_workers(graph, parents, least);
   }
-  VertexData<Label> labels(graph);
-  parallel_each(layout.master_count, [&, forest = Forest(parents.data())](Index master) {
-    labels.local[master] = {least[forest.root(master)]};
+  auto labels = map_vertices(graph, [&, forest = Forest(parents.data())](const Vertex& vertex) {
+    return Label{least[forest.root(static_cast<Index>(vertex.local()))]};
   });
   recording.finish();
   return labels;

@@ -5,11 +5,13 @@
 #include <gasket/engine/operations.hpp>
 #include <gasket/toolkits/betweenness.hpp>
 #include <gasket/toolkits/cores.hpp>
+#include <gasket/toolkits/degrees.hpp>
 #include <gasket/toolkits/pagerank.hpp>
 #include <gasket/toolkits/triangles.hpp>
 
 #include <fmt/core.h>
 
+#include <map>
 #include <memory>
 
 namespace gasket::commands {
@@ -45,15 +47,11 @@ Command pagerank() {
 Command degree() {
   const auto edges = std::make_shared<std::string>("all");
   const auto run = [edges](Task& task) {
-    const auto degree_of = *edges == "in"    ? &Vertex::in_degree
-                           : *edges == "out" ? &Vertex::out_degree
-                                             : &Vertex::degree;
-    if (degree_of == &Vertex::degree && *edges != "all") {
-      throw InputError("--edges must be in, out or all");
-    }
+    const std::map<std::string, Edges> named = {
+        {"in", Edges::in}, {"out", Edges::out}, {"all", Edges::all}};
+    if (!named.contains(*edges)) throw InputError("--edges must be in, out or all");
     const Graph& graph = graph_for(task, WeightUse::none);
-    const auto degrees =
-        map_vertices(graph, [&](const Vertex& vertex) { return (vertex.*degree_of)(); });
+    const VertexData<Index> degrees = gasket::degree(graph, named.at(*edges));
     const Index highest = combined<Max<Index>>(graph, degrees);
     const double mean =
         static_cast<double>(combined<Plus<std::uint64_t>>(graph, degrees)) / graph.vertex_count();

@@ -30,9 +30,8 @@ class Spreading {
         program_(program),
         layout_(graph.layout()),
         table_(graph, layout_),
-        rows_(pushed_rows(layout_.shard)) {
-    near_.reserve(values.size());
-    far_.reserve(values.size());
+        rows_(pushed_rows(layout_.shard)),
+        expansion_(rows_) {
     parallel_slices(layout_.master_count, light_grain, [&](std::size_t begin, std::size_t end) {
       Sink sink = my_sink();
       for (std::size_t master = begin; master < end; ++master) {
@@ -65,7 +64,8 @@ class Spreading {
     } else {
       push(survey, level);
     }
-    const Work work = {near_.size(), survey.edges};
+    Work work = {near_.size(), survey.edges};
+    again_.for_each([&](Continuation& own) { work.vertices += std::exchange(own.updates, 0); });
     near_.clear();
     return work;
   }
@@ -99,6 +99,12 @@ class Spreading {
     }
   };
 
+  struct Continuation {
+    Array<Offer> again;
+    Array<Offer> current;
+    std::uint64_t updates = 0;
+  };
+
   struct Survey {
     std::uint64_t edges = 0;
     Value best = Spreading::worst;
@@ -121,9 +127,6 @@ class Spreading {
   }
 
   Sink my_sink() { return {far_.mine(), with_replicas.mine(), layout_.interior_count}; }
-  Value value_of(Index vertex) {
-    return std::atomic_ref(values[vertex]).load(std::memory_order_relaxed);
-  }
 
   /// The value up to which the far bucket has enough edges to repay a pass over it.
   Value choose_limit() {
@@ -145,17 +148,15 @@ class Spreading {
     const Value limit = choose_limit();
     far_.for_each_part(far_.size() > 2048, [&](Array<Offer>& far) {
       Array<Offer>& near = near_.mine();
-      std::size_t moved = near.size();
-      std::size_t kept = 0;
-      near.resize(moved + far.size());
-      for (const Offer offer : far) {
-        const bool stays = better<P>(limit, offer.value);
-        far[kept] = near[moved] = offer;
-        kept += stays ? 1 : 0;
-        moved += stays ? 0 : 1;
-      }
-      far.resize(kept);
-      near.resize(moved);
+      // Filling gaps from the back moves only as many as are taken.
+      std::size_t end = far.size();
+      const auto from_back = [&, last = end - 1](std::uint64_t i) -> Offer& {
+        return far[last - i];
+      };
+      sift(
+          0, far.size(), [&](std::uint64_t i) { return !better<P>(limit, from_back(i).value); },
+          [&](std::uint64_t i) { near.push_back(std::exchange(from_back(i), far[--end])); });
+      far.resize(end);
     });
   }
 
@@ -179,80 +180,74 @@ class Spreading {
   }
 
   /// Threads that all write one value need not agree on who does; the loser only adds a twin offer.
-  template <bool Contended>
-  bool improve(Index vertex, Value term) {
-    const std::atomic_ref value(values[vertex]);
+  static bool improve(Value& stored, Value term, bool contended) {
+    const std::atomic_ref value(stored);
     for (Value seen = value.load(std::memory_order_relaxed); better<P>(term, seen);) {
-      if constexpr (!Contended) {
-        value.store(term, std::memory_order_relaxed);
+      if (!contended) value.store(term, std::memory_order_relaxed);
+      if (!contended || value.compare_exchange_weak(seen, term, std::memory_order_relaxed))
         return true;
-      } else if (value.compare_exchange_weak(seen, term, std::memory_order_relaxed)) {
-        return true;
-      }
     }
     return false;
   }
 
-  template <bool Contended, class Improved>
-  [[gnu::always_inline]] void push_edges(Offer from, EdgeRange edges, const Improved& improved) {
-    const Index* neighbours = rows_.neighbours.data();
-    const double* weights = rows_.weights.empty() ? nullptr : rows_.weights.data();
-    for (std::uint64_t position = edges.begin; position < edges.end; ++position) {
-      const Index to = neighbours[position];
-      const double weight = ReadsWeights<P> && weights != nullptr ? weights[position] : 1;
-      const Value term =
-          term_of(program_, from.value, {{table_, to}, {table_, from.vertex}, weight});
-      if (improve<Contended>(to, term)) improved(Offer{to, term});
-    }
-  }
+  using EdgesOf = typename Expansion<Offer>::EdgesOf;
 
-  /// What it improves to within `limit` it goes on with, for a while, instead of leaving it for the
-  /// next step.
-  template <bool Contended>
-  [[gnu::noinline]] void push_offers(std::span<const Offer> offers, Value limit) {
+  /// What it improves to within `limit` goes to `again`. Returns the number of edges.
+  [[gnu::noinline]] std::uint64_t push_offers(std::span<const Offer> offers, EdgesOf& edges_of,
+                                              bool contended, Value limit, Array<Offer>& again) {
     Sink sink = my_sink();
-    Array<Offer>& again = again_.mine();
-    const auto improved = [&](Offer offer) {
+    const Index* neighbours = rows_.neighbours.data();
+    const double* weights =
+        ReadsWeights<P> && !rows_.weights.empty() ? rows_.weights.data() : nullptr;
+    Value* value = values.data();
+    const auto read = [value](Index vertex) {
+      return std::atomic_ref(value[vertex]).load(std::memory_order_relaxed);
+    };
+    std::uint64_t walked = 0;
+    const auto fresh_edges = [&](Offer offer) {
+      const EdgeRange edges = edges_of(offer);
+      const std::uint64_t count = (edges.end - edges.begin) * (read(offer.vertex) == offer.value);
+      __builtin_prefetch(neighbours + edges.begin);
+      if (weights != nullptr) __builtin_prefetch(weights + edges.begin);
+      walked += count;
+      return EdgeRange{edges.begin, edges.begin + count};
+    };
+    const auto offer_along = [&](Offer from, std::uint64_t position) -> Offer {
+      const Index to = neighbours[position];
+      const double weight = weights == nullptr ? 1 : weights[position];
+      return {to, term_of(program_, from.value, {{table_, to}, {table_, from.vertex}, weight})};
+    };
+    const auto improves = [&](Offer from, std::uint64_t position) {
+      const Offer offer = offer_along(from, position);
+      return better<P>(offer.value, read(offer.vertex));
+    };
+    const std::array<Array<Offer>*, 2> buckets = {&again, &sink.far};
+    sift_edges(offers, fresh_edges, improves, [&](Offer from, std::uint64_t position) {
+      const Offer offer = offer_along(from, position);
+      if (!improve(value[offer.vertex], offer.value, contended)) return;
       sink.note(offer.vertex);
-      (better<P>(limit, offer.value) ? sink.far : again).push_back(offer);
-    };
-    const auto push_one = [&](Offer offer) -> std::uint64_t {
-      if (value_of(offer.vertex) != offer.value) return 0;
-      const EdgeRange edges = {rows_.begin[offer.vertex], rows_.begin[offer.vertex + 1]};
-      if (!expansion_.defers(offer, edges)) push_edges<Contended>(offer, edges, improved);
-      return edges.end - edges.begin;
-    };
-    std::uint64_t allowance = 0;
-    for (std::size_t i = 0; i < offers.size(); ++i) {
-      if (i + 4 < offers.size()) prefetch_row(offers[i + 4].vertex);
-      allowance += 2 * push_one(offers[i]);
-    }
-    std::size_t next = 0;
-    for (std::uint64_t spent = 0; next < again.size() && spent < allowance; ++next) {
-      spent += push_one(again[next]);
-    }
-    sink.far.insert(sink.far.end(), again.begin() + next, again.end());
-    again.clear();
+      buckets[better<P>(limit, offer.value)]->push_back(offer);
+    });
+    return walked;
   }
 
-  void prefetch_row(Index vertex) const {
-    __builtin_prefetch(rows_.neighbours.data() + rows_.begin[vertex]);
-    if (ReadsWeights<P> && !rows_.weights.empty()) {
-      __builtin_prefetch(rows_.weights.data() + rows_.begin[vertex]);
-    }
-  }
-
+  /// A task goes on for a while with what it has improved to within the near bucket's values.
   void push(const Survey& survey, bool level) {
-    expansion_.run(
-        near_, survey.edges, rows_,
-        [&](bool concurrent, std::span<const Offer> offers) {
-          concurrent && !level ? push_offers<true>(offers, survey.worst)
-                               : push_offers<false>(offers, survey.worst);
-        },
-        [&](bool /*concurrent*/, Offer hub, EdgeRange edges) {
-          Sink sink = my_sink();
-          push_edges<true>(hub, edges, [&](Offer offer) { sink.add(offer); });
-        });
+    const auto task = [&](bool concurrent, std::span<const Offer> offers, EdgesOf edges_of) {
+      auto& [again, current, updates] = again_.mine();
+      const bool contended = concurrent && !level;
+      const std::uint64_t allowance =
+          2 * push_offers(offers, edges_of, contended, survey.worst, again);
+      for (std::uint64_t spent = 0; spent < allowance && !again.empty();) {
+        current.swap(again);
+        spent += push_offers(current, edges_of, contended, survey.worst, again);
+        updates += current.size();
+        current.clear();
+      }
+      if (!again.empty()) far_.mine().insert(far_.mine().end(), again.begin(), again.end());
+      again.clear();
+    };
+    expansion_.run(near_, survey.edges, task);
   }
 
   Value term_for(Value level) const {
@@ -276,12 +271,16 @@ class Spreading {
     return probes * values.size() / samples < 2 * survey.edges;
   }
 
-  /// A bit for each of up to 64 vertices from `first` on.
+  /// A bit for each of up to 64 vertices from `first` on. Bytes come first, which vectorises.
   template <class Test>
   std::uint64_t bits_where(std::size_t first, const Test& test) const {
-    std::uint64_t bits = 0;
+    std::array<std::uint8_t, 64> passed{};
     const std::size_t count = std::min<std::size_t>(64, values.size() - first);
-    for (std::size_t i = 0; i < count; ++i) bits |= std::uint64_t{test(first + i)} << i;
+    for (std::size_t i = 0; i < count; ++i) passed[i] = test(first + i);
+    std::uint64_t bits = 0;
+    for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, 8>>(passed)) {
+      bits = bits >> 8 | (eight * 0x0102'0408'1020'4080 & 0xff00'0000'0000'0000);
+    }
     return bits;
   }
 
@@ -301,6 +300,7 @@ class Spreading {
     const auto at_level = [=](Index vertex) { return (bits[vertex / 64] >> vertex % 64 & 1) != 0; };
     parallel_slices(level_bits_.size(), grain, [&](std::size_t begin, std::size_t end) {
       Sink sink = my_sink();
+      sink.far.reserve(values.size());  // pages cost nothing until they are filled, and growth does
       for (std::size_t first = begin * 64; first < end * 64; first += 64) {
         const auto is_open = [=](std::size_t i) { return better<P>(term, value[i]); };
         const std::uint64_t open = bits_where(first, is_open);
@@ -333,7 +333,7 @@ class Spreading {
   Frontier<Offer> near_;
   Frontier<Offer> far_;
   bool one_value_ = false;  // all of the far bucket has it, as between the levels of a search
-  PerThread<Array<Offer>> again_;
+  PerThread<Continuation> again_;
   PerThread<Survey> surveys_;
   Expansion<Offer> expansion_;
   Array<std::uint64_t> level_bits_;

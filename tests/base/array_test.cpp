@@ -28,6 +28,16 @@ TEST(Array, StartsOnACacheLineOrAHugePage) {
   EXPECT_EQ(address_of(Array<char>(3'000'001)) % (2 << 20), 0);
 }
 
+TEST(Array, SharesNoPageWithAnotherWhenFreedOnesAreReused) {
+  std::vector<Array<char>> arrays(5);
+  for (std::size_t round = 0; round < 40; ++round) {
+    arrays[round * 3 % 5] = Array<char>(900'000 * (1 + round % 7), static_cast<char>(round));
+    for (const Array<char>& array : arrays) {
+      for (std::size_t i = 0; i < array.size(); i += 4096) ASSERT_EQ(array[i], array.back());
+    }
+  }
+}
+
 TEST(Array, FillsWhenAskedAndConstructsClasses) {
   EXPECT_EQ(std::ranges::count(Array<int>(1000, 7), 7), 1000);
   EXPECT_EQ(Array<std::string>(2).back(), "");

@@ -97,19 +97,13 @@ TEST(Hubs, HaveEachEdgeWalkedOnceThoughThreadsShareThem) {
     parallel_each(rows.size(), [&](Index vertex) { all.mine().push_back(vertex); });
     std::vector<std::atomic<int>> visits(rows.neighbours.size());
     std::atomic<int> pieces = 0;
-    const auto walk = [&](EdgeRange edges) {
-      for (std::uint64_t i = edges.begin; i < edges.end; ++i) ++visits[i];
+    const auto task = [&](bool /*concurrent*/, std::span<const Index> vertices, auto edges_of) {
+      pieces += vertices.size() == 1 ? 1 : 0;
+      sift_edges(
+          vertices, edges_of, [](Index, std::uint64_t) { return true; },
+          [&](Index, std::uint64_t position) { ++visits[position]; });
     };
-    Expansion<Index> expansion;
-    expansion.run(
-        all, visits.size(), rows,
-        [&](bool /*concurrent*/, std::span<const Index> vertices) {
-          for (const Index vertex : vertices) {
-            const EdgeRange edges = {rows.begin[vertex], rows.begin[vertex + 1]};
-            if (!expansion.defers(vertex, edges)) walk(edges);
-          }
-        },
-        [&](bool /*concurrent*/, Index /*hub*/, EdgeRange edges) { ++pieces, walk(edges); });
+    Expansion<Index>(rows).run(all, visits.size(), task);
     EXPECT_EQ(std::ranges::count(visits, 1), 2 * leaves);
     EXPECT_GT(pieces, 3);
   });

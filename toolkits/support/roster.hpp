@@ -58,11 +58,15 @@ class Roster {
   /// The reverse: merges the values of the others' nodes into their owners'.
   template <class T, class Merge = std::plus<>>
   void merge_at_owners(Array<T>& values, const Merge& merge = {}) const {
+    merge_in_place(std::span(values), merge);
+    values.resize(own_count_);
+  }
+  template <class T, class Merge = std::plus<>>
+  void merge_in_place(std::span<T> values, const Merge& merge = {}) const {
     const Links links = link(own_count_, size());
     exchange<T>(
         *cluster_, links.foreign, links.own, [&](Index node) { return values[node]; },
         [&](Index node, const T& value) { values[node] = merge(values[node], value); });
-    values.resize(own_count_);
   }
 
   /// From a row for every node, makes whole rows for the own ones.
