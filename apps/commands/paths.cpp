@@ -52,7 +52,7 @@ void write_paths(Task& task, const PathFlags& flags, const std::string& name,
   task.note(fmt::format("reached {}, the farthest at {}",
                         counted(reach.count, "vertex", "vertices"), reach.farthest));
   if (!flags.parents) return task.write(name, distances);
-  // task.write(name, distances, "parent", parents(graph, flags.source, distances, task.options()));
+  task.write(name, distances, "parent", parents(graph, flags.source, distances, task.options()));
 }
 
 Command bfs() {

@@ -54,7 +54,7 @@ TEST_P(AnyEngine, MonotoneProgramsReachTheFixedPoint) {
   on_random_graphs([](const Model& model, const Graph& graph) {
     EXPECT_EQ(in_id_order(graph, run(graph, Widest{}, options()).values), serial_widths(model));
     EXPECT_EQ(in_id_order(graph, run(graph, LeastAncestor{}, options()).values),
-              model.least_reaching(Edges::in));
+              model.least_reaching(Edges::out));
   });
 }
 
@@ -104,7 +104,7 @@ TEST(Hubs, HaveEachEdgeWalkedOnceThoughThreadsShareThem) {
           [&](Index, std::uint64_t position) { ++visits[position]; });
     };
     Expansion<Index>(rows).run(all, visits.size(), task);
-    EXPECT_EQ(std::ranges::count(visits, 1), 2 * leaves);
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), 2 * leaves);
     EXPECT_GT(pieces, 3);
   });
 }
