@@ -2,20 +2,26 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/random.hpp>
 #include <gasket/graph/generate.hpp>
+#include <gasket/graph/generate_ratings.hpp>
 
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 namespace gasket {
 namespace {
 
 constexpr std::size_t block_size = std::size_t{1} << 16;
+constexpr int most_ratings_per_user = 1 << 16;
 
 /// The candidates for edges that blocks share out. A grid has two per vertex, some off its border.
 std::size_t slot_count(const GenerateOptions& options) {
   if (options.scale < 1 || options.scale > 31) throw InputError("the scale must be from 1 to 31");
   if (options.edge_factor < 1) throw InputError("the edge factor must be at least 1");
+  if (options.shape == Shape::ratings && options.edge_factor > most_ratings_per_user) {
+    throw InputError("the edge factor of ratings must be at most 65536");
+  }
   const std::size_t per_vertex = options.shape == Shape::grid ? 2 : options.edge_factor;
   return per_vertex << options.scale;
 }
@@ -75,6 +81,12 @@ void add_grid_edges(int scale, std::size_t first_slot, std::size_t slots, Array<
   }
 }
 
+Ids numbers_below(Index count) {
+  Array<std::uint64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return Ids(std::move(numbers));
+}
+
 }  // namespace
 
 std::size_t generated_block_count(const GenerateOptions& options) {
@@ -103,6 +115,14 @@ EdgeBlock generate_block(const GenerateOptions& options, std::size_t block) {
     case Shape::grid:
       add_grid_edges(options.scale, first, slots, edges);
       break;
+    case Shape::ratings: {
+      const auto user_at = [&](std::size_t slot) {
+        return static_cast<Index>(slot / options.edge_factor);
+      };
+      EdgeBlock ratings = generate_ratings(options, user_at(first), user_at(first + slots));
+      ratings.position = block;
+      return ratings;
+    }
   }
   return {.position = block, .edges = std::move(edges)};
 }
@@ -111,6 +131,10 @@ EdgeList generate(const GenerateOptions& options) {
   EdgeList list;
   list.blocks.resize(generated_block_count(options));
   list.key_count = Index{1} << options.scale;
+  if (options.shape == Shape::ratings) {
+    list.sides = {numbers_below(list.key_count), numbers_below(generated_item_count(options))};
+    list.key_count += generated_item_count(options);
+  }
   parallel_tasks(list.blocks.size(),
                  [&](std::size_t block) { list.blocks[block] = generate_block(options, block); });
   return list;

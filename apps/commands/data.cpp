@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <memory>
 
 namespace gasket::commands {
@@ -78,19 +79,24 @@ Shape shape_named(const std::string& name) {
   if (name == "kronecker") return Shape::kronecker;
   if (name == "uniform") return Shape::uniform;
   if (name == "grid") return Shape::grid;
-  throw InputError(
-      fmt::format("cannot generate '{}'; the kinds are kronecker, uniform and grid", name));
+  if (name == "ratings") return Shape::ratings;
+  throw InputError(fmt::format(
+      "cannot generate '{}'; the kinds are kronecker, uniform, grid and ratings", name));
 }
 
 /// Block by block, so that the graph may be larger than memory.
 void write_generated(const GenerateOptions& options, OutputFile& file) {
   const std::size_t blocks = generated_block_count(options);
-  file.write(file.encode("# Undirected graph\n"));
+  const bool ratings = options.shape == Shape::ratings;
+  const Index first_target = ratings ? Index{1} << options.scale : 0;
+  file.write(file.encode(ratings ? "user\titem\trating\n" : "# Undirected graph\n"));
   write_pieces(file, blocks, [&](std::size_t block) {
     RowWriter rows(OutputFormat::tsv);
-    for (const Edge edge : generate_block(options, block).edges) {
-      rows.field(edge.source);
-      rows.field(edge.target);
+    const EdgeBlock made = generate_block(options, block);
+    for (std::size_t i = 0; i < made.edges.size(); ++i) {
+      rows.field(made.edges[i].source);
+      rows.field(made.edges[i].target - first_target);
+      if (ratings) rows.field(made.weights[i]);
       rows.end_row();
     }
     return rows.take();
@@ -124,25 +130,32 @@ Command convert() {
 
 Command generate() {
   const auto options = std::make_shared<GenerateOptions>();
-  const auto run = [options](Task& task) {
+  const auto edge_factor = std::make_shared<std::optional<std::uint64_t>>();
+  const auto run = [options, edge_factor](Task& task) {
     options->shape = shape_named(task.settings.input.paths[0]);
+    const bool ratings = options->shape == Shape::ratings;
+    options->edge_factor = static_cast<int>(std::min<std::uint64_t>(
+        edge_factor->value_or(ratings ? 64 : 16), std::numeric_limits<int>::max()));
     options->seed = task.options().seed;
     const GraphFormat format = graph_format_of(task.settings.output.path);
     if (format == GraphFormat::tsv) {
       task.write_file([&](OutputFile& file) { write_generated(*options, file); });
     } else {
       write_converted(
-          task, make_graph(task.cluster(), gasket::generate(*options), false, task.settings.graph),
+          task,
+          make_graph(task.cluster(), gasket::generate(*options), ratings, task.settings.graph),
           format);
     }
   };
-  return {"generate",
-          "Make an undirected graph of the KIND kronecker, uniform or grid",
-          {{"--scale", &options->scale, "It has up to 2^scale vertices"},
-           {"--edge-factor", &options->edge_factor, "Edges for each vertex, except in a grid"}},
-          run,
-          Scope::create,
-          {"KIND"}};
+  return {
+      "generate",
+      "Make a data set of the KIND kronecker, uniform, grid or ratings",
+      {{"--scale", &options->scale, "It has up to 2^scale vertices, or users"},
+       {"--edge-factor", edge_factor.get(),
+        "Edges for each vertex, except in a grid (default: 16), or ratings for each user (64)"}},
+      run,
+      Scope::create,
+      {"KIND"}};
 }
 
 }  // namespace

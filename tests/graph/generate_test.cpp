@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "support/threads.hpp"
@@ -30,11 +31,11 @@ std::vector<int> generated_degrees(const GenerateOptions& options) {
 }
 
 TEST(Generate, DependsOnTheSeedAndNotOnTheThreads) {
-  for (const Shape shape : {Shape::kronecker, Shape::uniform}) {
+  for (const Shape shape : {Shape::kronecker, Shape::uniform, Shape::ratings}) {
     const auto edges = [&](int threads, std::uint64_t seed) {
       return test::on_threads(threads, [&] { return generated_edges({shape, 13, 17, seed}); });
     };
-    EXPECT_EQ(edges(1, 5).size(), 17 << 13);
+    EXPECT_NEAR(edges(1, 5).size(), 17 << 13, shape == Shape::ratings ? 8000 : 0);
     EXPECT_TRUE(edges(1, 5) == edges(4, 5));
     EXPECT_FALSE(edges(1, 5) == edges(1, 6));
   }
@@ -77,6 +78,27 @@ TEST(Generate, GridJoinsEachVertexToTheRightAndBelow) {
                                    {2, 6}, {3, 7}, {4, 5}, {5, 6}, {6, 7}};
   EXPECT_EQ(generated_edges({Shape::grid, 3}), expected);
   EXPECT_EQ(generated_edges({Shape::grid, 16}).size(), 2 * 256 * 255);
+}
+
+TEST(Generate, RatingsAreHalfStarsWithSkewedPopularityAndNoRepeats) {
+  const GenerateOptions options = {Shape::ratings, 12, 17};
+  const EdgeList list = generate(options);
+  ASSERT_EQ(list.blocks.size(), 2);
+  std::set<std::pair<Index, Index>> pairs;
+  std::set<double> stars;
+  for (const EdgeBlock& block : list.blocks) {
+    for (const Edge edge : block.edges) pairs.emplace(edge.source, edge.target);
+    stars.insert(block.weights.begin(), block.weights.end());
+  }
+  EXPECT_EQ(pairs.size(), count_edges(list.blocks));
+  EXPECT_NEAR(pairs.size(), 17 << 12, 4000);
+  EXPECT_EQ(stars, (std::set<double>{0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5}));
+
+  const std::vector<int> degrees = generated_degrees(options);
+  std::vector<int> of_items(degrees.begin() + (1 << 12), degrees.end());
+  std::ranges::sort(of_items);
+  EXPECT_GT(of_items.back(), 10 * of_items[of_items.size() / 2]);
+  EXPECT_GT(*std::min_element(degrees.begin(), degrees.begin() + (1 << 12)), 0);
 }
 
 TEST(Generate, RefusesSizesOutOfRange) {
