@@ -1,0 +1,313 @@
+#include <gasket/apps/commands/commands.hpp>
+
+#include <gasket/apps/output/rows.hpp>
+#include <gasket/apps/output/scores.hpp>
+#include <gasket/base/error.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/input/input_file.hpp>
+#include <gasket/toolkits/recommenders.hpp>
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <limits>
+#include <memory>
+#include <sstream>
+
+namespace gasket::commands {
+namespace {
+
+struct TrainingFlags {
+  FactorOptions options;
+  std::string test;
+  std::string model = "model";
+  std::string start_from;
+};
+
+/// In PowerGraph's folders, a file's ending gives its role.
+struct Roles {
+  std::vector<std::string> train;
+  std::vector<std::string> validate;
+  std::vector<std::string> predict;
+};
+
+Roles roles_of(const std::vector<std::string>& paths) {
+  Roles roles;
+  for (const std::string& file : input::list_files(paths)) {
+    const std::string ending = extension_of(file);
+    (ending == ".validate"  ? roles.validate
+     : ending == ".predict" ? roles.predict
+                            : roles.train)
+        .push_back(file);
+  }
+  const bool has_roles = !roles.train.empty() && !(roles.validate.empty() && roles.predict.empty());
+  return has_roles ? roles : Roles{paths};
+}
+
+/// The task guards only the files that the shared flags name.
+void protect_input(const Task& task, const std::string& path) {
+  for (const std::string& output : {task.settings.output.path, task.settings.stats}) {
+    std::error_code not_there;
+    if (std::filesystem::is_regular_file(output, not_there) &&
+        std::filesystem::equivalent(output, path, not_there)) {
+      throw InputError(output + " is an input, and would be lost; write to another file");
+    }
+  }
+}
+
+WeightUse weights_for(bool implicit) { return implicit ? WeightUse::non_negative : WeightUse::any; }
+
+/// A file beside the main input, read by the same flags.
+RatingRows read_beside(Task& task, std::vector<std::string> paths, WeightUse weights) {
+  const std::vector<Directory::Side>& sides = task.graph().directory().sides();
+  if (task.cluster().rank() != 0 || paths.empty()) return {};
+  for (const std::string& path : paths) protect_input(task, path);
+  InputOptions input = task.settings.input;
+  input.paths = std::move(paths);
+  input.weights = weights;
+  if (weights == WeightUse::none && input.columns.size() > 2) input.columns.resize(2);
+  return read_ratings(input, sides.front().ids.kind(), sides.back().ids.kind());
+}
+
+std::string describe(const TrainingRound& round, std::uint64_t top) {
+  std::string line = fmt::format("round {} in {:.3f} s", round.number, round.seconds);
+  if (round.train_rmse) line += fmt::format(": train RMSE {:.4f}", *round.train_rmse);
+  if (round.test_rmse) line += fmt::format(", test RMSE {:.4f}", *round.test_rmse);
+  if (const auto& ranking = round.ranking) {
+    line += fmt::format(": at {}, precision {:.4f}, recall {:.4f}, NDCG {:.4f}", top,
+                        ranking->precision, ranking->recall, ranking->ndcg);
+  }
+  return line;
+}
+
+std::string cold_note(std::uint64_t pairs, std::string_view one, std::string_view many) {
+  return counted(pairs, one, many) + " whose user or item was not in training";
+}
+
+void summarise(Task& task, const TrainingFlags& flags, const TrainedModel& trained) {
+  const TrainingRound& last = trained.last_round;
+  if (last.train_rmse) task.metric("train_rmse", *last.train_rmse);
+  if (last.test_rmse) task.metric("test_rmse", *last.test_rmse);
+  if (last.ranking) {
+    task.metric("precision", last.ranking->precision);
+    task.metric("recall", last.ranking->recall);
+    task.metric("ndcg", last.ranking->ndcg);
+  }
+  if (trained.test_pairs > 0) {
+    task.metric("test_pairs", trained.test_pairs);
+    task.metric("cold_pairs", trained.cold_pairs);
+    task.note(fmt::format("tested on {}, with {}", counted(trained.test_pairs, "pair", "pairs"),
+                          cold_note(trained.cold_pairs, "cold pair", "cold pairs")));
+  } else if (flags.options.holdout > 0) {
+    task.note("--holdout drew no pair to test on");
+  }
+  if (trained.dropped_ids > 0) {
+    task.note(fmt::format("left out {} of {} that the input lacks",
+                          counted(trained.dropped_ids, "user or item", "users and items"),
+                          flags.start_from));
+  }
+}
+
+void write_predicted(Task& task, const FactorModel& model, const RatingRows& rows) {
+  const Predictions predictions = gasket::predict(model, rows);
+  write_predictions(task, rows, model.items.ids.kind(), predictions.scores);
+  task.metric("predictions", rows.pairs.size());
+  task.metric("cold_predictions", predictions.cold_pairs);
+  task.note(fmt::format("predicted {}, with {}", counted(rows.pairs.size(), "pair", "pairs"),
+                        cold_note(predictions.cold_pairs, "cold pair", "cold pairs")));
+}
+
+void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) trainer) {
+  FactorOptions options = flags.options;
+  const bool first = task.cluster().rank() == 0;
+  Roles roles = roles_of(task.settings.input.paths);
+  if (!flags.test.empty()) roles.validate = {flags.test};
+  if (roles.predict.empty() && !task.settings.output.path.empty()) {
+    throw InputError("the result is a model, which --model DIR names; -o is for .predict files");
+  }
+  RatingRows test;
+  FactorModel start;
+  if (!roles.validate.empty()) options.test = &test;
+  if (!flags.start_from.empty()) {
+    start = load_model(flags.start_from);
+    options.start = &start;
+  }
+  check(options);
+  if (first) check_model_folder(flags.model);
+
+  task.settings.input.paths = roles.train;
+  task.settings.input.bipartite = true;
+  task.settings.input.weights = weights_for(options.implicit);
+  // The repeats of a log of clicks are its counts.
+  if (options.implicit) task.settings.graph.keep_repeats = true;
+  test =
+      broadcast(task.cluster(), read_beside(task, roles.validate, weights_for(options.implicit)));
+  const RatingRows to_predict = read_beside(task, roles.predict, WeightUse::none);
+  options.on_round =
+      [&, quickest = std::numeric_limits<double>::infinity()](const TrainingRound& round) mutable {
+        quickest = std::min(quickest, round.seconds);
+        task.metric("round_seconds", quickest);
+        task.note(describe(round, options.top));
+      };
+  const TrainedModel trained = trainer(task.graph(), options, task.options());
+  summarise(task, flags, trained);
+
+  if (first && !roles.predict.empty()) write_predicted(task, trained.model, to_predict);
+  task.write_file([&](OutputFile& /*rows*/) { save_model(trained.model, flags.model); });
+  const FactorObjective& objective = trained.model.objective;
+  task.note(fmt::format("saved {} and {} in {}: rank {}, lambda {:.3g}{}",
+                        counted(trained.model.users.ids.size(), "user", "users"),
+                        counted(trained.model.items.ids.size(), "item", "items"), flags.model,
+                        objective.rank, objective.lambda,
+                        objective.rating_lambda > 0
+                            ? fmt::format(" and {:.3g} for each rating", objective.rating_lambda)
+                            : ""));
+}
+
+std::vector<Flag> training_flags(TrainingFlags& flags, std::vector<Flag> own) {
+  FactorOptions& options = flags.options;
+  own.insert(own.end(),
+             {{"--rank", &options.rank,
+               "Factors for each user and item; 0 for biases alone (default: 32)"},
+              {"--lambda", &options.lambda,
+               "The penalty on factors (default: 8 times the ratings' standard deviation)"},
+              {"--rating-lambda", &options.rating_lambda,
+               "And for each of their ratings (default: 0.03 times it). Either flag alone makes "
+               "the other 0"},
+              {"--bias-lambda", &options.bias_lambda, "The penalty on biases (default: 4)"},
+              {"--test", &flags.test, "A file of ratings to test on after each round"},
+              {"--holdout", &options.holdout, "Or this share of the input, such as 0.1"},
+              {"--model", &flags.model, "The folder to save the model in"},
+              {"--start-from", &flags.start_from, "A model to go on from"}});
+  return own;
+}
+
+Command als() {
+  const auto flags = std::make_shared<TrainingFlags>();
+  FactorOptions& options = flags->options;
+  return {
+      "als", "Train a recommender on ratings or clicks, by alternating least squares",
+      training_flags(
+          *flags,
+          {{"--iterations", &options.iterations, "Rounds (default: 10)"},
+           {"--implicit", &options.implicit,
+            "Rows are clicks or counts, and --lambda is at most 30 by default"},
+           {"--alpha", &options.alpha, "A count's confidence is 1 + alpha * count (default: 1)"},
+           {"--top", &options.top, "The length of the lists that --implicit is tested on"},
+           {"--nonnegative", &options.nonnegative, "Keep the factors at 0 or above"}}),
+      [flags](Task& task) { train(task, *flags, gasket::als); }, Scope::train};
+}
+
+Command sgd() {
+  const auto flags = std::make_shared<TrainingFlags>();
+  FactorOptions& options = flags->options;
+  return {"sgd", "Train a recommender on ratings, by stochastic gradient descent",
+          training_flags(*flags, {{"--iterations", &options.iterations, "Epochs (default: 20)"},
+                                  {"--step", &options.step, "The first step, which then adapts"}}),
+          [flags](Task& task) { train(task, *flags, gasket::sgd); }, Scope::train};
+}
+
+struct QueryFlags {
+  ListOptions lists;
+  std::string ratings;
+  std::string columns;
+  bool header = false;
+  bool no_header = false;
+};
+
+std::vector<Flag> reading_flags(QueryFlags& flags, std::vector<Flag> own) {
+  own.insert(own.end(), {{"--columns", &flags.columns, "User, item and rating, by name or from 1"},
+                         {"--header", &flags.header, "The first row names the columns"},
+                         {"--no-header", &flags.no_header, "The first row is a pair"}});
+  return own;
+}
+
+RatingRows read_for(const FactorModel& model, const QueryFlags& flags, const std::string& path,
+                    WeightUse weights) {
+  InputOptions input = {.paths = {path}, .weights = weights};
+  if (flags.header || flags.no_header) input.header = flags.header;
+  std::istringstream columns(flags.columns);
+  for (std::string name; std::getline(columns, name, ',');) input.columns.push_back(name);
+  return read_ratings(input, model.users.ids.kind(), model.items.ids.kind());
+}
+
+Flag min_ratings_flag(QueryFlags& flags) {
+  return {"--min-ratings", &flags.lists.min_ratings,
+          "List only items with so many ratings (default: 10, or less in a small model)"};
+}
+
+ListOptions list_options(const Task& task, const QueryFlags& flags) {
+  ListOptions options = flags.lists;
+  options.top = task.settings.output.top.value_or(options.top);
+  return options;
+}
+
+Command predict() {
+  const auto flags = std::make_shared<QueryFlags>();
+  const auto run = [flags](Task& task) {
+    if (task.settings.output.top) {
+      throw InputError("predict scores every row; for the best items, use recommend --top");
+    }
+    const FactorModel model = load_model(task.settings.input.paths[0]);
+    write_predicted(task, model,
+                    read_for(model, *flags, task.settings.input.paths[1], WeightUse::none));
+  };
+  return {"predict",
+          "Score each pair of user and item in a FILE with a MODEL",
+          reading_flags(*flags, {}),
+          run,
+          Scope::query,
+          {"MODEL", "FILE"}};
+}
+
+Command recommend() {
+  const auto flags = std::make_shared<QueryFlags>();
+  const auto run = [flags](Task& task) {
+    const FactorModel model = load_model(task.settings.input.paths[0]);
+    std::optional<RatingRows> fresh;
+    if (!flags->ratings.empty()) {
+      protect_input(task, flags->ratings);
+      fresh = read_for(model, *flags, flags->ratings, weights_for(model.objective.implicit));
+    }
+    const auto [lists, unknown_users, unknown_ratings] =
+        gasket::recommend(model, list_options(task, *flags), fresh ? &*fresh : nullptr);
+    write_lists(task, model, lists, Owners::users);
+    task.metric("unknown_users", unknown_users);
+    if (unknown_users > 0) {
+      task.note(counted(unknown_users, "unknown user", "unknown users") +
+                " got the most rated items");
+    }
+    if (unknown_ratings > 0) {
+      task.note(fmt::format("passed over {} that the model lacks",
+                            counted(unknown_ratings, "rating of an item", "ratings of items")));
+    }
+  };
+  return {"recommend",
+          "List the best items that each user of a MODEL has not seen",
+          reading_flags(*flags, {{"--user", &flags->lists.owners, "Only for these users"},
+                                 {"--ratings", &flags->ratings, "For the new users in this file"},
+                                 min_ratings_flag(*flags)}),
+          run,
+          Scope::query,
+          {"MODEL"}};
+}
+
+Command similar() {
+  const auto flags = std::make_shared<QueryFlags>();
+  const auto run = [flags](Task& task) {
+    const FactorModel model = load_model(task.settings.input.paths[0]);
+    write_lists(task, model, gasket::similar(model, list_options(task, *flags)), Owners::items);
+  };
+  return {"similar",
+          "List the items that are most like each item of a MODEL",
+          {{"--item", &flags->lists.owners, "Only for these items"}, min_ratings_flag(*flags)},
+          run,
+          Scope::query,
+          {"MODEL"}};
+}
+
+}  // namespace
+
+std::vector<Command> recommenders() { return {als(), sgd(), predict(), recommend(), similar()}; }
+
+}  // namespace gasket::commands
