@@ -34,6 +34,14 @@ std::vector<Pairing> pair_with_mirrors(const Layout& layout, std::size_t workers
   return pairings;
 }
 
+Array<Index> read_vertices(Reader& reader, const Layout& layout) {
+  auto vertices = reader.read<Array<Index>>();
+  if (!vertices.empty() && std::ranges::max(vertices) >= layout.local_count()) {
+    throw std::runtime_error("a message names no vertex");
+  }
+  return vertices;
+}
+
 void write_scatter_bits(std::span<const Index> masters, std::span<const std::uint8_t> outcome,
                         Writer& writer) {
   std::byte* bits = writer.extend(slice_count(masters.size(), 8));
@@ -109,7 +117,7 @@ void Phases::write_signals() {
 }
 
 void Phases::read_signals(Reader& reader) {
-  const auto masters = reader.read<Array<Index>>();
+  const auto masters = read_vertices(reader, layout_);
   kernel_.merge_messages(masters, reader);
   for (const Index master : masters) {
     if (std::exchange(kernel_.signalled[master], 1) == 0) woken_.push_back(master);
@@ -185,7 +193,7 @@ void Phases::write_requests() {
 }
 
 void Phases::answer_request(int peer, Reader& request) {
-  const auto mirrors = request.read<Array<Index>>();
+  const auto mirrors = read_vertices(request, layout_);
   gather_sparse(mirrors);
   kernel_.pack_sums(mirrors, outgoing_[peer]);
 }
@@ -258,7 +266,7 @@ void Phases::read_ghosts(int peer, Reader& reader) {
     scatterers_unlisted_ = true;
     return;
   }
-  const auto mirrors = reader.read<Array<Index>>();
+  const auto mirrors = read_vertices(reader, layout_);
   kernel_.unpack_ghosts(mirrors, reader);
   read_scatter_bits(mirrors, reader, [&](Index mirror, int bit) {
     if (bit != 0 && std::exchange(kernel_.outcome[mirror], Kernel::wants_scatter) == 0) {

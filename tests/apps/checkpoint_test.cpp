@@ -12,7 +12,7 @@ namespace {
 using testing::HasSubstr;
 
 class CheckpointFlag : public Shell {
- protected:
+ public:
   CheckpointFlag() { output("gasket generate grid --scale 8 -o g.txt"); }
 
   /// Shell words that wait for a file, and for some words in it.
@@ -69,8 +69,10 @@ TEST_F(CheckpointFlag, SigtermSavesOneUnderEveryEngine) {
     const std::string command =
         fmt::format("{} --damping 0.9999999 --tolerance 1e-14 -o out {} ", pagerank, flags);
     const auto terminated = [&](const std::string& interval, const std::string& wait) {
-      return run(command + "--checkpoint-every " + interval + " 2>log & " + wait +
-                 "kill $!; wait $!; status=$?; cat log >&2; rm log; exit $status");
+      return run(
+          fmt::format("{} --checkpoint-every {} 2>log & {} kill $!; wait $!; status=$?; "
+                      "cat log >&2; rm log; exit $status",
+                      command, interval, wait));
     };
     output("rm -rf saved");
     terminated("5ms", until("saved/gasket-checkpoint-*/manifest"));

@@ -11,7 +11,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 class Launchers : public Shell {
- protected:
+ public:
   Launchers() {
     output("gasket generate kronecker --scale 8 -o g.txt && gasket keygen key");
     output("gasket pagerank g.txt --workers 2 -o local.tsv");

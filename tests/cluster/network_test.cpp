@@ -56,7 +56,7 @@ void add_up_ranks(Cluster& cluster) { require(all_reduce(cluster, cluster.rank()
 void signal_host(int signal) { kill(0, signal); }
 
 class Network : public testing::Test {
- protected:
+ public:
   Network() {
     launch({2, 1}, barrier);  // for its side effect: TBB's threads are gone, so forking is safe
     write_new_key(options.key);

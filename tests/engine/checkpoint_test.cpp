@@ -48,7 +48,7 @@ Bytes answer_of(const Graph& graph, const Result<Relay>& result) {
 }
 
 class Checkpointing : public testing::Test {
- protected:
+ public:
   using Work = std::function<void(const Graph&, const RunOptions&)>;
 
   /// Returns the failure, if there is one.
