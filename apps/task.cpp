@@ -127,7 +127,7 @@ const Graph& Task::graph() {
   return *graph_;
 }
 
-void Task::load() {
+void Task::read_input() {
   graph_ = load_graph(*cluster_, settings.input, settings.graph);
   describe(*graph_);
   const auto keep = [&](const VertexSet& kept) {
@@ -141,6 +141,19 @@ void Task::load() {
     keep(listed);
   }
   if (settings.largest_component) keep(largest_component(*graph_));
+}
+
+void Task::load() {
+  // The checkpoints' terms hold the other flags, and the input that they name.
+  const std::string label = fmt::format("{} {}", static_cast<int>(settings.graph.partitioner),
+                                        static_cast<int>(settings.input.weights));
+  if (checkpoints_) graph_ = checkpoints_->kept_graph(label);
+  if (graph_) {
+    note(fmt::format("read {} as they were kept with the checkpoints", size_of(*graph_)));
+  } else {
+    read_input();
+    if (checkpoints_) checkpoints_->keep_graph(*graph_, label);
+  }
   cut_ = {graph_->replication_factor(), graph_->edge_balance()};
   if (cluster_->size() > 1 && settings.describe_cut) {
     note(

@@ -91,6 +91,7 @@ class Task {
   void open_outputs();
   void open_checkpoints();
   void load();
+  void read_input();
   void describe(const Graph& graph);
   OutputFile* start_writing();
   void write_values(const std::string& name, Values values, LabelColumn further = {});

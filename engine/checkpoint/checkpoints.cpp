@@ -4,6 +4,7 @@
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/engine/checkpoint/fingerprint.hpp>
+#include <gasket/engine/checkpoint/kept_graph.hpp>
 #include <gasket/engine/checkpoint/store.hpp>
 #include <gasket/engine/checkpoint/termination.hpp>
 
@@ -43,6 +44,18 @@ struct Checkpoints::Job {
                     options.folder, difference));
   }
 
+  Bytes identity_of_graph(const std::string& label) const {
+    return to_bytes(options.terms, label, cluster.size(), std::string(GASKET_VERSION));
+  }
+
+  void save_graph() {
+    if (unsaved_graph == nullptr) return;
+    Writer writer;
+    writer(identity_of_graph(graph_label));
+    detail::write_graph(*std::exchange(unsaved_graph, nullptr), writer);
+    store.publish_graph(writer.take());
+  }
+
   Cluster& cluster;
   CheckpointOptions options;
   detail::Store store;
@@ -52,6 +65,8 @@ struct Checkpoints::Job {
   Stopwatch since_saving;
   double default_interval = default_interval_seconds;
   bool is_in_run = false;
+  const Graph* unsaved_graph = nullptr;
+  std::string graph_label;
   Counts counts;
 };
 
@@ -70,7 +85,20 @@ Checkpoints::Checkpoints(Cluster& cluster, CheckpointOptions options)
 
 Checkpoints::~Checkpoints() = default;
 
-bool Checkpoints::will_resume() const { return job_->pending.has_value(); }
+void Checkpoints::keep_graph(const Graph& graph, const std::string& label) {
+  job_->unsaved_graph = &graph;
+  job_->graph_label = label;
+}
+
+std::optional<Graph> Checkpoints::kept_graph(const std::string& label) {
+  if (!job_->pending) return std::nullopt;
+  const Stopwatch loading;
+  const Array<std::byte> bytes = job_->store.read_graph();
+  Reader reader(bytes);
+  const bool fits = !bytes.empty() && reader.read<Bytes>() == job_->identity_of_graph(label);
+  if (all_reduce(job_->cluster, fits ? 0 : 1) > 0) return std::nullopt;
+  return detail::read_graph(job_->cluster, reader, loading);
+}
 
 Checkpoints::Counts Checkpoints::counts() const { return job_->counts; }
 
@@ -151,7 +179,7 @@ void Checkpointer::save(const SavedState& state, std::uint64_t rounds) {
   const TimeSpent spent(job_->counts.seconds);
   const bool is_ending =
       all_reduce(job_->cluster, detail::TerminationWatch::has_come() ? 1 : 0) > 0;
-  if (!is_ending && job_->options.before_saving) job_->options.before_saving();
+  if (!is_ending) job_->save_graph();  // SIGTERM may leave little time
   const std::uint64_t graph = graph_fingerprint();
   const Stopwatch saving;
   job_->store.publish({job_->options.terms, job_->run, with_shape(kind_, state), graph, rounds,

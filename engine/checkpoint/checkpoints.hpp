@@ -22,8 +22,6 @@ struct CheckpointOptions {
   Terms terms;
   /// Called on worker 0 with a line for the user.
   std::function<void(const std::string&)> note;
-  /// Called on every worker before a checkpoint is saved, unless SIGTERM leaves no time.
-  std::function<void()> before_saving;
 };
 
 /// One job's checkpoints, for `RunOptions::checkpoints`. The job's runs are numbered, and a
@@ -38,8 +36,12 @@ class Checkpoints {
   Checkpoints& operator=(const Checkpoints&) = delete;
   ~Checkpoints();
 
-  /// Whether there is a checkpoint whose run has yet to come.
-  bool will_resume() const;
+  /// Has the graph saved along with the first checkpoint, so that a job which resumes on as many
+  /// workers need not load and cut it again. `label` tells apart graphs that the terms do not. The
+  /// graph must stay where it is for as long as runs are made.
+  void keep_graph(const Graph& graph, const std::string& label);
+  /// That graph, if the job is about to resume and can use it. Collective.
+  std::optional<Graph> kept_graph(const std::string& label);
 
   /// What this worker has done since the job last started.
   struct Counts {

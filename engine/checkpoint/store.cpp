@@ -3,7 +3,7 @@
 #include <gasket/base/error.hpp>
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/cluster/collectives.hpp>
-#include <gasket/engine/checkpoint/fingerprint.hpp>
+#include <gasket/engine/checkpoint/checked_file.hpp>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,8 +11,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
-#include <fstream>
 #include <random>
 #include <thread>
 
@@ -22,21 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_prefix = "gasket-checkpoint-";
+constexpr std::string_view graph_name = "gasket-graph";
 constexpr std::string_view draft_prefix = "gasket-draft-";
-
-/// Every file's first bytes.
-struct Header {
-  std::array<char, 8> magic = {'G', 'A', 'S', 'K', 'E', 'T', 'C', 'P'};
-  std::uint64_t version = 1;
-  std::uint64_t size = 0;
-  std::uint64_t checksum = 0;  ///< of the rest, with the version as its seed
-};
-
-class Damaged : public std::runtime_error {
- public:
-  Damaged(const fs::path& file, std::string_view how)
-      : std::runtime_error(fmt::format("{} {}", file.string(), how)) {}
-};
 
 std::string name_of(std::uint64_t number) {
   return fmt::format("{}{:06}", checkpoint_prefix, number);
@@ -48,53 +33,18 @@ std::string unused_draft_name() {
   return fmt::format("{}{:08x}{:08x}", draft_prefix, random(), random());
 }
 
-void flush_folder(const fs::path& folder) {
-  const std::string cannot_flush = "cannot flush " + folder.string();
-  const Descriptor opened(
-      checked(open(folder.c_str(), O_RDONLY | O_CLOEXEC), cannot_flush.c_str()));
-  checked(fsync(opened.number()), cannot_flush.c_str());
+void give_name(const fs::path& draft, std::string_view name) {
+  flush_folder(draft);
+  fs::rename(draft, draft.parent_path() / name);
+  flush_folder(draft.parent_path());
 }
 
-/// Returns the checksum.
-std::uint64_t write_file(const fs::path& path, const Bytes& body) {
-  Header header = {.size = body.size()};
-  header.checksum = checksum(body, header.version);
-  const std::string cannot_write = "cannot write " + path.string();
-  const int flags = O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC;
-  const Descriptor file(checked(open(path.c_str(), flags, 0666), cannot_write.c_str()));
-  for (std::span<const std::byte> rest :
-       {std::as_bytes(std::span<const Header, std::dynamic_extent>(&header, 1)), std::span(body)}) {
-    while (!rest.empty()) {
-      rest = rest.subspan(
-          checked(write(file.number(), rest.data(), rest.size()), cannot_write.c_str()));
-    }
-  }
-  checked(fsync(file.number()), cannot_write.c_str());
-  return header.checksum;
-}
-
-template <class T>
-T read_file(const fs::path& path, std::optional<std::uint64_t> expected_checksum = {}) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Damaged(path, fmt::format("cannot be read: {}", std::strerror(errno)));
-  Header header;
-  if (!file.read(reinterpret_cast<char*>(&header), sizeof(header)) ||
-      header.magic != Header().magic || header.size != fs::file_size(path) - sizeof(header)) {
-    throw Damaged(path, "is cut short, or is no checkpoint's file");
-  }
-  Array<std::byte> body(header.size);
-  if (!file.read(reinterpret_cast<char*>(body.data()), std::ssize(body)) ||
-      checksum(body, header.version) != header.checksum) {
-    throw Damaged(path, "fails its checksum");
-  }
-  if (expected_checksum.value_or(header.checksum) != header.checksum) {
-    throw Damaged(path, "belongs to another checkpoint");
-  }
-  if (header.version != Header().version) {
-    throw InputError(fmt::format("{} is from a newer gasket: its format has the version {}",
-                                 path.string(), header.version));
-  }
-  return from_bytes<T>(body);
+/// Under its own name, one that is half removed would pass for damaged.
+void discard(const fs::path& folder) {
+  const fs::path draft = folder.parent_path() / unused_draft_name();
+  std::error_code only_takes_room;
+  fs::rename(folder, draft, only_takes_room);
+  fs::remove_all(draft, only_takes_room);
 }
 
 /// Returns what `read` finds damaged, or nothing.
@@ -186,10 +136,11 @@ std::optional<Checkpoint> Store::read_newest(std::vector<std::string>& damage) {
 std::string Store::read(std::uint64_t number, Checkpoint& checkpoint) {
   const fs::path folder = folder_ / name_of(number);
   const std::string mine = damage_in([&] {
-    checkpoint.manifest = read_file<Manifest>(folder / "manifest");
+    checkpoint.manifest = from_bytes<Manifest>(read_checked(folder / "manifest"));
     const std::vector<std::uint64_t>& checksums = checkpoint.manifest.parts;
     for (std::size_t part = cluster_->rank(); part < checksums.size(); part += cluster_->size()) {
-      checkpoint.parts.push_back(read_file<Part>(folder / part_name(part), checksums[part]));
+      checkpoint.parts.push_back(
+          from_bytes<Part>(read_checked(folder / part_name(part), checksums[part])));
     }
   });
   return std::ranges::max(all_gather(*cluster_, mine));
@@ -199,22 +150,29 @@ void Store::publish(Manifest manifest, const Part& mine) {
   const fs::path draft = make_draft();
   const std::uint64_t number = numbers_.empty() ? 1 : numbers_.front() + 1;
   manifest.parts =
-      gather(*cluster_, write_file(draft / part_name(cluster_->rank()), to_bytes(mine)));
+      gather(*cluster_, write_checked(draft / part_name(cluster_->rank()), to_bytes(mine)));
   if (cluster_->rank() == 0) {
-    write_file(draft / "manifest", to_bytes(manifest));
-    flush_folder(draft);
-    fs::rename(draft, folder_ / name_of(number));
-    flush_folder(folder_);
+    write_checked(draft / "manifest", to_bytes(manifest));
+    give_name(draft, name_of(number));
     for (const std::uint64_t older : numbers_) {
-      if (older == last_whole_) continue;
-      // Under its own name, one that is half removed would pass for damaged.
-      const fs::path discarded = folder_ / unused_draft_name();
-      std::error_code only_takes_room;
-      fs::rename(folder_ / name_of(older), discarded, only_takes_room);
-      fs::remove_all(discarded, only_takes_room);
+      if (older != last_whole_) discard(folder_ / name_of(older));
     }
   }
   numbers_ = {number, std::exchange(last_whole_, number)};
+}
+
+void Store::publish_graph(const Bytes& mine) {
+  const fs::path draft = make_draft();
+  gather(*cluster_, write_checked(draft / part_name(cluster_->rank()), mine));
+  if (cluster_->rank() != 0) return;
+  discard(folder_ / graph_name);
+  give_name(draft, graph_name);
+}
+
+Array<std::byte> Store::read_graph() const {
+  Array<std::byte> mine;
+  damage_in([&] { mine = read_checked(folder_ / graph_name / part_name(cluster_->rank())); });
+  return mine;
 }
 
 }  // namespace gasket::detail

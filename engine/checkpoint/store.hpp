@@ -48,6 +48,11 @@ class Store {
   /// The manifest is worker 0's, and gets its `parts` here.
   void publish(Manifest manifest, const Part& mine);
 
+  /// Replaces the kept graph, of which each worker brings its part.
+  void publish_graph(const Bytes& mine);
+  /// This worker's part of that; empty if it is missing or damaged. Not collective.
+  Array<std::byte> read_graph() const;
+
  private:
   void lock();
   /// A new folder that worker 0 makes, and every worker learns the name of.

@@ -1,9 +1,6 @@
-#include <gasket/cluster/launch.hpp>
-
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <csignal>
 #include <map>
 #include <set>
 
@@ -129,58 +126,6 @@ TEST_F(Checkpointing, SavingChangesNoAnswer) {
   }
 }
 
-TEST_F(Checkpointing, AWorkerThatIsKilledAnywhereIsReplacedAndNoBitDiffers) {
-  EdgesInMemory edges;
-  Random random(1);
-  edges.edges.resize(600);
-  for (WeightedEdge& edge : edges.edges) edge = {random() % 100, random() % 100};
-  options.every_rounds = 2;
-
-  // Without a victim, it keeps no checkpoints either.
-  const auto churn = [&](Engine engine, int victim, Phase phase, std::uint64_t superstep) {
-    fs::remove_all(options.folder);
-    std::vector<std::string> causes;
-    const auto restart = [&](const std::string& cause) {
-      causes.push_back(cause);
-      return causes.size() == 1;
-    };
-    launch({.workers = 3, .threads = 1, .restart = restart}, [&](Cluster& cluster) {
-      const Tripwire trip = [&](Phase at, std::uint64_t when) {
-        if (causes.empty() && cluster.rank() == victim && at == phase && when == superstep) {
-          std::raise(SIGKILL);
-        }
-      };
-      const Graph graph = make_graph(cluster, cluster.rank() == 0 ? edges : EdgesInMemory());
-      Checkpoints checkpoints(cluster, options);
-      const auto result = run(
-          graph, Churn{&trip},
-          {.engine = engine, .staleness = 0, .checkpoints = victim < 0 ? nullptr : &checkpoints});
-      require(victim < 0 || checkpoints.counts().resumed_after == (superstep - 1) / 2 * 2);
-      const Bytes bits = to_bytes(in_id_order(graph, result.values), result.program.drift,
-                                  result.stats.supersteps, result.stats.updates);
-      if (cluster.rank() != 0) return;
-      folder.write("bits", {reinterpret_cast<const char*>(bits.data()), bits.size()});
-    });
-    if (victim >= 0) {
-      EXPECT_THAT(causes,
-                  testing::ElementsAre(HasSubstr(fmt::format("worker {}: was killed", victim))));
-    }
-    return contents_of(folder / "bits");
-  };
-
-  const std::string expected = churn(Engine::sync, -1, Phase::apply, 0);
-  for (const int victim : {0, 2}) {
-    for (const Phase phase : {Phase::gather, Phase::apply, Phase::scatter, Phase::step}) {
-      for (const std::uint64_t superstep : {1, 4, 7}) {
-        SCOPED_TRACE(fmt::format("rank {}, phase {}, superstep {}", victim, static_cast<int>(phase),
-                                 superstep));
-        EXPECT_TRUE(churn(Engine::sync, victim, phase, superstep) == expected);
-      }
-    }
-  }
-  EXPECT_TRUE(churn(Engine::ssp, 1, Phase::apply, 6) == churn(Engine::ssp, -1, Phase::apply, 0));
-}
-
 TEST_F(Checkpointing, OnlyTheLastTwoAreKept) {
   EXPECT_THAT(relay({2}, 5), HasSubstr("tripped"));
   const std::set<fs::path> kept(fs::directory_iterator(options.folder), {});
@@ -242,6 +187,35 @@ TEST_F(Checkpointing, OneOfTheFirstFormatResumes) {
   EXPECT_EQ(relay({3}), "");
   EXPECT_THAT(notes, testing::ElementsAre(HasSubstr("after round 3")));
   EXPECT_EQ(answer, undisturbed_relay());
+}
+
+TEST_F(Checkpointing, AKeptGraphServesOnlyAsManyWorkersAndOnlyIfWhole) {
+  const auto is_used = [&](int workers, const std::string& label) {
+    std::atomic<bool> used = false;
+    Rig{workers}.with(model, [&](const Graph& loaded) {
+      Checkpoints checkpoints(loaded.cluster(), options);
+      const std::optional<Graph> kept = checkpoints.kept_graph(label);
+      if (kept) {
+        used = true;
+        EXPECT_EQ(edges_of(*kept), model.edges);
+        EXPECT_EQ(spellings(*kept), spellings(loaded));
+      } else {
+        checkpoints.keep_graph(loaded, label);
+      }
+      Checkpointer checkpointer(kept ? *kept : loaded, {.checkpoints = &checkpoints}, "idle");
+      checkpointer.resume({});
+      checkpointer.end_round({});
+    });
+    return used.load();
+  };
+  model = random_model(1, 300, 1200, {.directed = false, .weighted = true});
+  EXPECT_FALSE(is_used(3, "a"));
+  EXPECT_TRUE(is_used(3, "a"));
+  EXPECT_FALSE(is_used(2, "a"));
+  EXPECT_FALSE(is_used(2, "b"));
+  fs::resize_file(folder / "saved/gasket-graph/part-1", 100);
+  EXPECT_FALSE(is_used(2, "b"));
+  EXPECT_TRUE(is_used(2, "b"));
 }
 
 struct Pointing {

@@ -1,0 +1,77 @@
+#include <gasket/engine/checkpoint/checked_file.hpp>
+
+#include <gasket/base/descriptor.hpp>
+#include <gasket/base/error.hpp>
+#include <gasket/engine/checkpoint/fingerprint.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <cstring>
+#include <fstream>
+
+namespace gasket::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Every file's first bytes.
+struct Header {
+  std::array<char, 8> magic = {'G', 'A', 'S', 'K', 'E', 'T', 'C', 'P'};
+  std::uint64_t version = 1;
+  std::uint64_t size = 0;
+  std::uint64_t checksum = 0;  ///< of the rest, with the version as its seed
+};
+
+}  // namespace
+
+std::uint64_t write_checked(const fs::path& path, const Bytes& body) {
+  Header header = {.size = body.size()};
+  header.checksum = checksum(body, header.version);
+  const std::string cannot_write = "cannot write " + path.string();
+  const int flags = O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC;
+  const Descriptor file(checked(open(path.c_str(), flags, 0666), cannot_write.c_str()));
+  const Bytes head = to_bytes(header);
+  for (std::span<const std::byte> rest : {std::span(head), std::span(body)}) {
+    while (!rest.empty()) {
+      rest = rest.subspan(
+          checked(write(file.number(), rest.data(), rest.size()), cannot_write.c_str()));
+    }
+  }
+  checked(fsync(file.number()), cannot_write.c_str());
+  return header.checksum;
+}
+
+Array<std::byte> read_checked(const fs::path& path,
+                              std::optional<std::uint64_t> expected_checksum) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Damaged(path, fmt::format("cannot be read: {}", std::strerror(errno)));
+  Header header;
+  if (!file.read(reinterpret_cast<char*>(&header), sizeof(header)) ||
+      header.magic != Header().magic || header.size != fs::file_size(path) - sizeof(header)) {
+    throw Damaged(path, "is cut short, or is no checkpoint's file");
+  }
+  Array<std::byte> body(header.size);
+  if (!file.read(reinterpret_cast<char*>(body.data()), std::ssize(body)) ||
+      checksum(body, header.version) != header.checksum) {
+    throw Damaged(path, "fails its checksum");
+  }
+  if (expected_checksum.value_or(header.checksum) != header.checksum) {
+    throw Damaged(path, "belongs to another checkpoint");
+  }
+  if (header.version != Header().version) {
+    throw InputError(fmt::format("{} is from a newer gasket: its format has the version {}",
+                                 path.string(), header.version));
+  }
+  return body;
+}
+
+void flush_folder(const fs::path& folder) {
+  const std::string cannot_flush = "cannot flush " + folder.string();
+  const Descriptor opened(
+      checked(open(folder.c_str(), O_RDONLY | O_CLOEXEC), cannot_flush.c_str()));
+  checked(fsync(opened.number()), cannot_flush.c_str());
+}
+
+}  // namespace gasket::detail
