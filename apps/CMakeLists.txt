@@ -1,5 +1,5 @@
 gasket_layer(apps USES toolkits HEADERS CLI11::CLI11 nlohmann_json::nlohmann_json
-  COLD command.cpp console.cpp flags.cpp stats.cpp)
+  COLD command.cpp commands/recommenders.cpp console.cpp flags.cpp stats.cpp)
 target_compile_definitions(gasket_apps PRIVATE GASKET_VERSION="${PROJECT_VERSION}")
 
 # The tests run the command.

@@ -11,6 +11,7 @@ namespace gasket::commands {
 std::vector<Command> scores();
 std::vector<Command> paths();
 std::vector<Command> groups();
+std::vector<Command> recommenders();
 std::vector<Command> data();
 std::vector<Command> cluster();
 

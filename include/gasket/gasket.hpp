@@ -24,5 +24,6 @@
 #include <gasket/toolkits/diameter.hpp>
 #include <gasket/toolkits/groups.hpp>
 #include <gasket/toolkits/pagerank.hpp>
+#include <gasket/toolkits/recommenders.hpp>
 #include <gasket/toolkits/traversal.hpp>
 #include <gasket/toolkits/triangles.hpp>
