@@ -80,8 +80,11 @@ std::string describe(const TrainingRound& round, std::uint64_t top) {
   return line;
 }
 
-std::string cold_note(std::uint64_t pairs, std::string_view one, std::string_view many) {
-  return counted(pairs, one, many) + " whose user or item was not in training";
+std::string pairs_with(std::uint64_t pairs, std::uint64_t cold) {
+  const std::string all = counted(pairs, "pair", "pairs");
+  if (cold == 0) return all;
+  return fmt::format("{}, {} of them cold: the user or the item was not in training", all,
+                     grouped(cold));
 }
 
 void summarise(Task& task, const TrainingFlags& flags, const TrainedModel& trained) {
@@ -96,8 +99,7 @@ void summarise(Task& task, const TrainingFlags& flags, const TrainedModel& train
   if (trained.test_pairs > 0) {
     task.metric("test_pairs", trained.test_pairs);
     task.metric("cold_pairs", trained.cold_pairs);
-    task.note(fmt::format("tested on {}, with {}", counted(trained.test_pairs, "pair", "pairs"),
-                          cold_note(trained.cold_pairs, "cold pair", "cold pairs")));
+    task.note("tested on " + pairs_with(trained.test_pairs, trained.cold_pairs));
   } else if (flags.options.holdout > 0) {
     task.note("--holdout drew no pair to test on");
   }
@@ -113,8 +115,7 @@ void write_predicted(Task& task, const FactorModel& model, const RatingRows& row
   write_predictions(task, rows, model.items.ids.kind(), predictions.scores);
   task.metric("predictions", rows.pairs.size());
   task.metric("cold_predictions", predictions.cold_pairs);
-  task.note(fmt::format("predicted {}, with {}", counted(rows.pairs.size(), "pair", "pairs"),
-                        cold_note(predictions.cold_pairs, "cold pair", "cold pairs")));
+  task.note("predicted " + pairs_with(rows.pairs.size(), predictions.cold_pairs));
 }
 
 void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) trainer) {
@@ -268,6 +269,7 @@ Command recommend() {
     if (!flags->ratings.empty()) {
       protect_input(task, flags->ratings);
       fresh = read_for(model, *flags, flags->ratings, weights_for(model.objective.implicit));
+      if (fresh->pairs.empty()) throw InputError(flags->ratings + " holds no ratings");
     }
     const auto [lists, unknown_users, unknown_ratings] =
         gasket::recommend(model, list_options(task, *flags), fresh ? &*fresh : nullptr);

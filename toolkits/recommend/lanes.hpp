@@ -97,19 +97,24 @@ struct Strided {
 
 /// out[r][c] += left[k][r] * right[k][c] over all k below `count`, for r below `height` and c below
 /// `columns`, a multiple of the lanes. A block of sums stays in registers while k runs.
-template <int height, int vectors = (height == 1 ? 8 : 12 / height)>
-void add_products(Strided<const float> left, Strided<const float> right, std::size_t count,
-                  Strided<float> out, int columns, int column = 0) {
+template <int height, int vectors = (height == 1 ? 8 : 12 / height),
+          class Left = Strided<const float>, class Right = Strided<const float>>
+void add_products(const Left left, const Right right, std::size_t count, Strided<float> out,
+                  int columns, int column = 0) {
   for (; column + (vectors * lane_count) <= columns; column += vectors * lane_count) {
+    // A block of one vector has too few sums to hide their latency, so leave more than that.
+    if (vectors > 2 && columns - column == (vectors + 1) * lane_count) break;
     std::array<std::array<Lanes, vectors>, height> sums{};
     for (std::size_t k = 0; k < count; ++k) {
+      const float* scalars = left[k];
+      const float* row = right[k] + column;
       std::array<Lanes, vectors> terms;
 #pragma GCC unroll 8
-      for (int v = 0; v < vectors; ++v) terms[v] = load(right[k] + column + (v * lane_count));
+      for (int v = 0; v < vectors; ++v) terms[v] = load(row + (v * lane_count));
 #pragma GCC unroll 8
       for (int r = 0; r < height; ++r) {
 #pragma GCC unroll 8
-        for (int v = 0; v < vectors; ++v) sums[r][v] += left[k][r] * terms[v];
+        for (int v = 0; v < vectors; ++v) sums[r][v] += scalars[r] * terms[v];
       }
     }
 #pragma GCC unroll 8

@@ -6,7 +6,10 @@
 
 #include <gasket/toolkits/recommend/solvers.hpp>
 
+#include <gasket/base/parallel.hpp>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace gasket::factorisation {
@@ -15,28 +18,47 @@ namespace {
 constexpr int bias_place = 1;
 constexpr int first_factor = 2;
 constexpr int block_height = 4;
-constexpr std::size_t panel_rows = 96;  // which stay in the first cache at the usual ranks
+constexpr std::size_t panel_rows = 64;  // which stay in the first cache at the usual ranks
 
 /// Below this share of its first value, a pivot is rounding error.
 constexpr float least_pivot = 1e-5F;
 
-void fill_panel(const FactorObjective& objective, std::span<const Observation> rest,
-                Strided<float> panel, auto width) {
-  constexpr std::size_t ahead = 8;
-  const auto mean = static_cast<float>(objective.mean);
-  const auto alpha = static_cast<float>(objective.alpha);
-  const bool implicit = objective.implicit;
-  for (std::size_t k = 0; k < std::min(rest.size(), panel_rows); ++k) {
-    if (k + ahead < rest.size()) prefetch(rest[k + ahead].row, width + (implicit ? 0 : 1));
-    const auto [row, value] = rest[k];
-    // A count's confidence beyond the 1 that the Gram matrix has given to every pair.
-    const float scale = implicit ? std::sqrt(std::max(alpha * value, 1e-12F)) : 1;
-    panel[k][0] = implicit ? scale + (1 / scale) : value - mean - row[width];
-    panel[k][bias_place] = implicit ? 0 : 1;
-    for (int i = 0; i < width; i += lane_count) {
-      store(panel[k] + first_factor + i, scale * load(row + i));
-    }
+/// The rows of observations from one factor on, as `add_products` takes them.
+struct Gathered {
+  const Observation* first;
+  int factor;
+
+  const float* operator[](std::size_t k) const { return first[k].row + factor; }
+};
+
+/// The same, while the cache fetches that part of later rows. So spread out, memory keeps up.
+struct Prefetching {
+  Gathered rows;
+  std::size_t ahead;
+
+  const float* operator[](std::size_t k) const {
+    __builtin_prefetch(rows[k + ahead] + block_height);
+    return rows[k];
   }
+};
+
+/// Adds explicit ratings to the targets' squares, the right-hand side and the bias's column.
+void add_ratings(std::span<const Observation> observations, float mean, int width, float* pairs,
+                 Strided<float> borders, Strided<float> matrix) {
+  float squares = 0;
+  float sum = 0;
+  for (std::size_t k = 0; k < observations.size(); ++k) {
+    const float target = observations[k].value - mean - observations[k].row[width];
+    pairs[2 * k] = target;
+    pairs[(2 * k) + 1] = 1;
+    squares += target * target;
+    sum += target;
+  }
+  matrix[0][0] += squares;
+  matrix[bias_place][0] += sum;
+  matrix[bias_place][bias_place] += static_cast<float>(observations.size());
+  add_products<2, 4>({pairs, 2}, Gathered{observations.data(), 0}, observations.size(), borders,
+                     width);
 }
 
 }  // namespace
@@ -58,13 +80,10 @@ Gram& Gram::operator+=(const Gram& other) {
 double NormalEquations::fit(const FactorObjective& objective,
                             std::span<const Observation> observations, const Gram& gram,
                             float* row) {
-  if (size_ != first_factor + objective.rank) {
-    size_ = first_factor + objective.rank;
-    width_ = round_up(objective.rank, row_padding);
-    stride_ = width_ + row_padding;
-    panel_.assign(panel_rows * stride_, 0);
-  }
-  matrix_.assign(round_up(size_, block_height) * stride_, 0);
+  size_ = first_factor + objective.rank;
+  width_ = round_up(objective.rank, row_padding);
+  stride_ = width_ + row_padding;
+  matrix_.assign((first_factor + width_) * stride_, 0);
   solution_.assign(stride_, 0);
   work_.resize(stride_);
   add_observations(objective, observations);
@@ -88,17 +107,46 @@ double NormalEquations::fit(const FactorObjective& objective,
 
 void NormalEquations::add_observations(const FactorObjective& objective,
                                        std::span<const Observation> observations) {
+  // The first two columns are summed as rows, in whole vectors.
+  borders_.assign(first_factor * stride_, 0);
+  const Strided<float> borders = {borders_.data(), stride_};
+  std::array<float, 2 * panel_rows> pairs;
   while (!observations.empty()) {
-    with_width(width_, [&](auto width) {
-      fill_panel(objective, observations, {panel_.data(), stride_}, width);
-    });
-    const std::size_t count = std::min(observations.size(), panel_rows);
-    for (int r = 0; r < size_; r += block_height) {
-      add_products<block_height>({&panel_[r], stride_}, {panel_.data(), stride_}, count,
-                                 {matrix()[r], stride_}, round_up(r + block_height, lane_count));
-    }
+    // Of about equal sizes, since a short panel costs nearly as much as a full one.
+    const std::size_t count = observations.size() / slice_count(observations.size(), panel_rows);
+    std::span<const Observation> panel = observations.first(count);
     observations = observations.subspan(count);
+    if (objective.implicit) {
+      panel = weigh_counts(panel, static_cast<float>(objective.alpha));
+    } else {
+      add_ratings(panel, static_cast<float>(objective.mean), width_, pairs.data(), borders,
+                  matrix());
+    }
+    const std::size_t ahead = objective.implicit ? 0 : std::min(count, observations.size());
+    for (int r = round_up(objective.rank, block_height) - block_height; r >= 0; r -= block_height) {
+      add_products<block_height>(Prefetching{{panel.data(), r}, ahead}, Gathered{panel.data(), 0},
+                                 count, {matrix()[first_factor + r] + first_factor, stride_},
+                                 round_up(r + block_height, lane_count));
+    }
   }
+  for (int k = 0; k < objective.rank; ++k) {
+    for (int c = 0; c < first_factor; ++c) matrix()[first_factor + k][c] = borders[c][k];
+  }
+}
+
+/// Adds counts to the right-hand side. Returns copies of the rows, each scaled by the root of its
+/// confidence beyond the 1 that the Gram matrix gives to every pair.
+std::span<const Observation> NormalEquations::weigh_counts(std::span<const Observation> counts,
+                                                           float alpha) {
+  weighed_rows_.assign(counts.size() * width_, 0);
+  weighed_.clear();
+  for (const auto [row, count] : counts) {
+    float* copy = &weighed_rows_[weighed_.size() * width_];
+    scale_and_add(copy, 0, row, std::sqrt(alpha * count), width_);
+    scale_and_add(borders_.data(), 1, row, 1 + (alpha * count), width_);
+    weighed_.push_back({copy, count});
+  }
+  return weighed_;
 }
 
 void NormalEquations::add_priors(const FactorObjective& objective, double lambda,

@@ -3,6 +3,7 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/radix_sort.hpp>
 #include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/vertex_order.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -32,9 +33,8 @@ Array<Index> user_counts(const UserRatings& ratings) {
 }  // namespace
 
 Grouping::Grouping(std::span<const Index> count_of, std::size_t groups) : begin{0} {
-  Array<Index> vertices(count_of.size());
+  Array<Index> vertices = all_below(count_of.size());
   Array<Index> spare(count_of.size());
-  std::iota(vertices.begin(), vertices.end(), 0);
   const std::span<const Index> busiest_first =
       radix_sort<Index>(vertices, spare, 32, [&](Index vertex) { return ~count_of[vertex]; });
   // They are dealt to the groups forth and back, so that no group always gets the busier one.

@@ -16,7 +16,7 @@ constexpr int pace = 2;     // the share of the first step that is left
 constexpr int penalty = 3;  // the share of the vertex's penalty that each rating bears
 
 /// The pace is the inverse root of 1 + this times the squared errors, in units of the variance.
-constexpr float slowing = 0.03F;
+constexpr float slowing = 0.06F;
 /// Each rating of the coming epoch counts as this much error, or a busy vertex would start too
 /// fast.
 constexpr float foreseen = 0.3F;
@@ -39,7 +39,7 @@ struct Moves {
 SgdSteps::SgdSteps(const FactorObjective& objective, double deviation, double step)
     : variance_(static_cast<float>(deviation * deviation)),
       factor_step_(static_cast<float>(step / deviation)),
-      bias_step_(static_cast<float>(step / 2)),
+      bias_step_(static_cast<float>(0.75 * step)),
       lambda_(static_cast<float>(objective.lambda)),
       rating_lambda_(static_cast<float>(objective.rating_lambda)),
       bias_lambda_(static_cast<float>(objective.bias_lambda)) {}

@@ -37,6 +37,7 @@ class NormalEquations {
   Strided<float> matrix() { return {matrix_.data(), stride_}; }
   void add_observations(const FactorObjective& objective,
                         std::span<const Observation> observations);
+  std::span<const Observation> weigh_counts(std::span<const Observation> counts, float alpha);
   void add_priors(const FactorObjective& objective, double lambda, const Gram& gram);
   float solve_by_cholesky();
   float solve_nonnegative();
@@ -44,7 +45,9 @@ class NormalEquations {
   int size_ = 0;  // of the matrix
   int width_ = 0;
   std::size_t stride_ = 0;
-  Array<float> panel_;
+  Array<float> borders_;
+  Array<float> weighed_rows_;
+  Array<Observation> weighed_;
   Array<float> matrix_;
   Array<float> solution_;
   Array<float> work_;

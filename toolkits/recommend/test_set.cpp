@@ -3,6 +3,7 @@
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
+#include <gasket/graph/vertex_order.hpp>
 #include <gasket/toolkits/recommend/top_items.hpp>
 
 #include <algorithm>
@@ -86,10 +87,8 @@ std::optional<RankingQuality> TestSet::ranking(Cluster& cluster, const FactorTab
   }
   const double share = most_users / all_reduce(cluster, static_cast<double>(slots.size()));
   std::erase_if(slots, [&](Index slot) { return Random(ratings_.indices[slot]).real() >= share; });
-  Array<Index> candidates(items.size());
-  std::iota(candidates.begin(), candidates.end(), 0);
   const TopLists lists =
-      top_items(users.pick(slots), items, candidates, top,
+      top_items(users.pick(slots), items, all_below(items.size()), top,
                 [&](std::size_t owner, Index item) { return is_trained_on(slots[owner], item); });
 
   const auto discount = [](std::size_t place) { return 1 / std::log2(place + 2); };

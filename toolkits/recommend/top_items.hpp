@@ -16,8 +16,8 @@ inline constexpr auto better = [](const ScoredItem& a, const ScoredItem& b) {
 /// that would otherwise get in.
 using Barred = std::function<bool(std::size_t owner, Index item)>;
 
-/// For each row of `owners`, the `top` of `candidates` with the highest `pair_sum`. The candidates
-/// rise, and a tie goes to the first. The lists' `owners` are left to the caller.
+/// For each row of `owners`, the `top` of `candidates` with the highest `pair_sum`. A tie goes to
+/// the lower item. The lists' `owners` are left to the caller.
 TopLists top_items(const FactorTable& owners, const FactorTable& items,
                    std::span<const Index> candidates, std::size_t top, const Barred& barred);
 
