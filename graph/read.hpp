@@ -49,10 +49,19 @@ struct InputOptions {
   LineParser parser;  ///< for a format of the user's own
 };
 
-/// One of `count` disjoint parts of the input that together cover it. Share 0 takes all of a pipe.
+/// Carries messages between the readers of the shares, in order.
+struct Courier {
+  std::function<void(int share, std::string_view message)> send;
+  std::function<std::string(int share)> receive;
+};
+
+/// One of `count` disjoint parts of the input that together cover it.
 struct Share {
   int index = 0;
   int count = 1;
+  /// With one, all shares are read at once, and share 0 deals out pipes and compressed files.
+  /// Without, share 0 takes all of a pipe, and each share decompresses for itself.
+  const Courier* courier = nullptr;
 };
 
 /// A count that the input states about itself, for check_input.

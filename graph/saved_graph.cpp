@@ -255,25 +255,17 @@ class Loader {
   Sections sections_;
 };
 
-void check_weights(const InputOptions& input, const StoredEdges& stored) {
-  const auto check = [&](double weight) {
-    if (std::isfinite(weight) && (weight >= 0 || input.weights != WeightUse::non_negative)) return;
-    throw InputError(
-        fmt::format("{}: has the weight {}, which this job cannot use", input.paths[0], weight));
-  };
-  parallel_each(stored.weights.size(), [&](std::size_t i) { check(stored.weights[i]); });
-  for (const EarlierWeight& earlier : stored.earlier_weights) check(earlier.weight);
-}
-
 }  // namespace
 
-bool is_saved_graph(const std::string& path) {
+bool file_starts_with(const std::string& path, const std::array<char, 8>& signature) {
   std::error_code reported_when_read;
   if (!std::filesystem::is_regular_file(path, reported_when_read)) return false;
-  std::array<char, magic.size()> start{};
+  std::array<char, 8> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return start == magic;
+  return start == signature;
 }
+
+bool is_saved_graph(const std::string& path) { return file_starts_with(path, magic); }
 
 void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> local_indices,
                 const Shard& shard) {
@@ -321,31 +313,45 @@ void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const In
   file.write(bytes_of(std::array{checksum(header, sections)}));
 }
 
+void check_options_for_saved(const InputOptions& input, std::span<const Ids> sides, bool directed) {
+  const auto refuse = [&](bool asked, const char* option) {
+    if (asked) {
+      throw InputError(fmt::format(
+          "{}: {} cannot apply to this saved graph; give it with the original, and save that again",
+          input.paths[0], option));
+    }
+  };
+  refuse(!input.vertices.empty(), "--vertices");
+  refuse(!input.columns.empty(), "--columns");
+  refuse(input.ids && *input.ids != sides[0].kind(), "--ids");
+  refuse(input.bipartite && sides.size() == 1, "--bipartite");
+  refuse(input.reverse && sides.size() > 1, "--reverse");
+  refuse(input.directed.value_or(false) && !directed, "--directed");
+}
+
+void check_saved_weights(const InputOptions& input, std::span<const double> weights) {
+  parallel_each(weights.size(), [&](std::size_t i) {
+    const double weight = weights[i];
+    if (std::isfinite(weight) && (weight >= 0 || input.weights != WeightUse::non_negative)) return;
+    throw InputError(
+        fmt::format("{}: has the weight {}, which this job cannot use", input.paths[0], weight));
+  });
+}
+
 SavedGraph open_saved_graph(const InputOptions& input) {
   const std::string& path = input.paths.at(0);
   if (!is_saved_graph(path)) throw InputError(path + ": is not a saved graph");
   SavedGraph graph = Loader(path).load();
   StoredEdges& stored = graph.edges;
-  const bool two_sides = graph.sides.size() > 1;
-  const auto refuse = [&](bool asked, const char* option) {
-    if (asked) {
-      throw InputError(fmt::format(
-          "{}: {} cannot apply to this saved graph; give it to `gasket convert` with the original",
-          path, option));
-    }
-  };
-  refuse(!input.vertices.empty(), "--vertices");
-  refuse(!input.columns.empty(), "--columns");
-  refuse(input.ids && *input.ids != graph.sides[0].kind(), "--ids");
-  refuse(input.bipartite && !two_sides, "--bipartite");
-  refuse(input.reverse && two_sides, "--reverse");
-  refuse(input.directed.value_or(false) && !stored.traits.directed, "--directed");
+  check_options_for_saved(input, graph.sides, stored.traits.directed);
   if (input.weights == WeightUse::none) {
     stored.traits.weighted = false;
     stored.weights = {};
     stored.earlier_weights = {};
   }
-  check_weights(input, stored);
+  check_saved_weights(input, stored.weights);
+  for (const EarlierWeight& earlier : stored.earlier_weights)
+    check_saved_weights(input, {&earlier.weight, 1});
   return graph;
 }
 

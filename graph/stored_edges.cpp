@@ -180,17 +180,6 @@ void sort_strips(std::span<const GroupedBlock> blocks, const Strips& strips, boo
   });
 }
 
-std::size_t checked_count(std::span<const EdgeBlock> blocks) {
-  const std::size_t count = count_edges(blocks);
-  if (count >= no_index) {
-    throw InputError(
-        fmt::format("one worker would hold {} edges, and its limit is {}; spread them "
-                    "over more workers with --workers",
-                    count, no_index - 1));
-  }
-  return count;
-}
-
 /// Closes the gaps that merged repeats left between the strips.
 void join_strips(std::span<SortedStrip> sorted, Array<PackedEdge> edges, Array<double> weights,
                  StoredEdges& stored) {
@@ -222,9 +211,20 @@ void join_strips(std::span<SortedStrip> sorted, Array<PackedEdge> edges, Array<d
 
 }  // namespace
 
+EdgeIndex checked_edge_count(std::span<const EdgeBlock> blocks) {
+  const std::size_t count = count_edges(blocks);
+  if (count >= no_index) {
+    throw InputError(
+        fmt::format("one worker would hold {} edges, and its limit is {}; spread them "
+                    "over more workers with --workers",
+                    count, no_index - 1));
+  }
+  return static_cast<EdgeIndex>(count);
+}
+
 StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> local_of_key,
                         Strips strips, EdgeTraits traits) {
-  const std::size_t listed = checked_count(blocks);
+  const std::size_t listed = checked_edge_count(blocks);
   std::ranges::sort(blocks, {}, &EdgeBlock::position);
   std::vector<GroupedBlock> grouped(blocks.size());
   {

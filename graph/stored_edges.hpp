@@ -32,6 +32,9 @@ struct StoredEdges {
   SharedArray<EarlierWeight> earlier_weights;  ///< by edge number, then in input order
 };
 
+/// The number of edges. Throws InputError if they are more than one worker can hold.
+EdgeIndex checked_edge_count(std::span<const EdgeBlock> blocks);
+
 /// Sorts edges into tiles and merges repeats. `local_of_key` numbers the vertices.
 StoredEdges store_edges(std::vector<EdgeBlock> blocks, std::span<const Index> local_of_key,
                         Strips strips, EdgeTraits traits);

@@ -1,1 +1,1 @@
-gasket_layer(partition USES cluster graph PRIVATE gasket::metis)
+gasket_layer(partition USES cluster graph PRIVATE gasket::metis PkgConfig::GASKET_XXHASH)

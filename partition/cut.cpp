@@ -1,80 +1,94 @@
-// METIS splits vertices, and a vertex cut splits edges. So each edge is given to its end of lower
-// degree, as in degree-based hashing (Xie et al., 2014): hubs are replicated whatever one does.
-// Vertices are clustered, METIS splits the graph of clusters, and edges follow their owners.
+// Chooses among the cuts, and puts the default one together. docs/cut.md describes its steps.
 
 #include <gasket/partition/cut.hpp>
 
-#include <gasket/base/parallel.hpp>
-#include <gasket/base/random.hpp>
-#include <gasket/cluster/collectives.hpp>
-#include <gasket/graph/vertex_order.hpp>
-#include <gasket/partition/metis/clustering.hpp>
-#include <gasket/partition/metis/refine.hpp>
-#include <gasket/partition/metis/split.hpp>
-#include <gasket/partition/placement.hpp>
+#include <gasket/base/error.hpp>
+#include <gasket/partition/cuts/cuts.hpp>
 
-#include <algorithm>
-#include <atomic>
+#include <fmt/core.h>
 
 namespace gasket {
 namespace {
 
-void cut_by_hash(Cluster& cluster, std::vector<EdgeBlock>& blocks, std::uint64_t seed) {
-  move_each_edge(cluster, blocks, [&](Edge edge) {
-    const auto [low, high] = std::minmax(edge.source, edge.target);
-    return static_cast<Rank>(mix(mix(seed) ^ (std::uint64_t{low} << 32 | high)) % cluster.size());
-  });
+/// On a large graph, refining does not repay its time below this replication factor, nor after
+/// expansion.
+constexpr double nearly_whole = 1.01;
+
+/// METIS gives the better start below about this replication factor, and expansion above.
+constexpr double clustered = 1.15;
+
+struct Attempt {
+  EdgeParts parts;
+  double replication;
+};
+
+Attempt balanced(const OwnedEdges& edges, EdgeParts parts, int part_count) {
+  rebalance(edges, parts, part_count);
+  const auto replicas = static_cast<double>(count_replicas(edges, parts, part_count));
+  return {std::move(parts), replicas / edges.vertices_with_edges};
 }
 
-void merge_repeats(std::vector<EdgeBlock>& blocks, Index vertex_count, EdgeTraits traits) {
-  const Array<Index> degrees = count_ends(blocks, vertex_count);
-  const StoredEdges stored = store_edges(std::move(blocks), degrees, traits);
-  const Array<Index> keys = all_below(vertex_count);
-  blocks = std::vector<EdgeBlock>(stored.strips.size());
-  parallel_tasks(blocks.size(),
-                 [&](std::size_t strip) { blocks[strip] = list_edges(stored, strip, keys); });
-}
-
-void cut_with_metis(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count,
-                    std::uint64_t seed) {
-  Array<Index> degrees = count_ends(blocks, vertex_count);
-  sum_over_workers(cluster, degrees);
-  const auto owner = [&](Edge edge) {
-    const bool source_is_lower =
-        std::pair(degrees[edge.source], edge.source) < std::pair(degrees[edge.target], edge.target);
-    return source_is_lower ? edge.source : edge.target;
-  };
-  Array<Index> owned(vertex_count, 0);
-  parallel_tasks(blocks.size(), [&](std::size_t block) {
-    // Look-ups overlap only if no atomic stands between them.
-    Array<Index> owners(blocks[block].edges.size());
-    std::ranges::transform(blocks[block].edges, owners.begin(), owner);
-    for (const Index vertex : owners) {
-      std::atomic_ref(owned[vertex]).fetch_add(1, std::memory_order_relaxed);
-    }
-  });
-  sum_over_workers(cluster, owned);
-
-  Clustering clustering = cluster_vertices(cluster, blocks, degrees, owned, seed);
-  std::vector<Rank> part_of_cluster;
-  if (cluster.rank() == 0) {
-    part_of_cluster = split(std::move(clustering.graph), cluster.size(), seed);
+Attempt attempt(const OwnedEdges& edges, const CutOptions& options, bool with_metis) {
+  EdgeParts parts = (with_metis ? cut_with_metis : cut_by_expansion)(edges, options);
+  if (!is_small(edges)) {
+    Attempt start = balanced(edges, std::move(parts), options.parts);
+    if (!with_metis || start.replication < nearly_whole) return start;
+    parts = std::move(start.parts);
   }
-  part_of_cluster = broadcast(cluster, std::move(part_of_cluster));
-  move_each_edge(cluster, blocks,
-                 [&](Edge edge) { return part_of_cluster[clustering.cluster_of[owner(edge)]]; });
-  refine(cluster, blocks, vertex_count);
+  refine(edges, parts, options, is_small(edges) ? 6 : 2);
+  return balanced(edges, std::move(parts), options.parts);
+}
+
+/// Takes the likelier start first, and the other too unless the result bears that guess out.
+EdgeParts best_cut(const OwnedEdges& edges, const CutOptions& options) {
+  const bool metis_first = is_small(edges) || edges.whole_owners || has_locality(edges);
+  Attempt first = attempt(edges, options, metis_first);
+  if (edges.whole_owners || (first.replication < clustered) == metis_first)
+    return std::move(first.parts);
+  Attempt second = attempt(edges, options, !metis_first);
+  return std::move(second.replication < first.replication ? second.parts : first.parts);
+}
+
+void check(const GraphShape& shape, const CutOptions& options) {
+  if (options.parts < 1 || options.parts > most_parts) {
+    throw InputError(fmt::format("a cut has 1 to {} parts, not {}", most_parts, options.parts));
+  }
+  if (options.partitioner == Partitioner::bipartite &&
+      shape.first_side_count == shape.vertex_count) {
+    throw InputError("--partitioner bipartite needs a graph with two sides; see --bipartite");
+  }
+}
+
+/// `cutters` place the edges: all of `cluster`, or its first worker alone.
+HeldParts place_and_deal(Cluster& cluster, Cluster& cutters, std::vector<EdgeBlock> blocks,
+                         const GraphShape& shape, const CutOptions& options) {
+  const OwnedEdges edges(cutters, std::move(blocks), shape,
+                         options.partitioner == Partitioner::bipartite);
+  const auto place = options.partitioner == Partitioner::hdrf ? cut_by_hdrf : best_cut;
+  const EdgeParts parts = edges.total > 0 && options.parts > 1 ? place(edges, options)
+                                                               : EdgeParts(edges.heads.size(), 0);
+  return deal_edges(cluster, options.parts, edges.chunk_count(),
+                    [&](std::size_t chunk) { return edges.list(chunk, parts); });
 }
 
 }  // namespace
 
-void cut(Cluster& cluster, std::vector<EdgeBlock>& blocks, Index vertex_count, EdgeTraits traits,
-         Partitioner partitioner, std::uint64_t seed) {
-  cut_by_hash(cluster, blocks, seed);
-  if (partitioner == Partitioner::hash) return;
-  // Hashing has brought repeats together. Left in, they would skew the degrees and the balance.
-  merge_repeats(blocks, vertex_count, traits);
-  cut_with_metis(cluster, blocks, vertex_count, seed);
+HeldParts cut(Cluster& cluster, std::vector<EdgeBlock> blocks, const GraphShape& shape,
+              const CutOptions& options) {
+  check(shape, options);
+  if (options.partitioner == Partitioner::hash) {
+    return cut_by_hash(cluster, std::move(blocks), options);
+  }
+  if (options.partitioner == Partitioner::grid) {
+    return cut_by_grid(cluster, std::move(blocks), options);
+  }
+  if (all_reduce(cluster, count_edges(blocks)) > options.most_edges_alone) {
+    return place_and_deal(cluster, cluster, std::move(blocks), shape, options);
+  }
+  HeldParts all = deal_each_edge(cluster, 1, std::move(blocks), [](Edge) { return Rank{0}; });
+  if (all.empty()) return deal_edges(cluster, options.parts, 0, {});
+  Cluster alone;
+  return place_and_deal(cluster, alone, std::move(all[0]), shape, options);
 }
 
 }  // namespace gasket

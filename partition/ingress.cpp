@@ -5,7 +5,8 @@
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/graph/saved_graph.hpp>
-#include <gasket/graph/vertex_order.hpp>
+#include <gasket/partition/lay_out.hpp>
+#include <gasket/partition/saved_cut.hpp>
 
 #include <fmt/core.h>
 
@@ -22,6 +23,10 @@ struct NumberedEdges {
   Array<Index> keys;     ///< those that are vertices, in order
   Numbering numbering;   ///< of those keys
 };
+
+[[noreturn]] void refuse_empty_graph() {
+  throw InputError("the graph is empty: the input has no edges and no vertices");
+}
 
 NumberedEdges number(Cluster& cluster, EdgeList list) {
   NumberedEdges edges{.blocks = std::move(list.blocks)};
@@ -49,55 +54,67 @@ Array<Index> index_of_key(const NumberedEdges& edges) {
 }
 
 /// One worker keeps its keys, and so saves a pass over the edges.
-Layout lay_out_alone(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) {
+Layout lay_out_all(NumberedEdges& edges, EdgeTraits traits) {
   const auto count = static_cast<Index>(edges.keys.size());
   LocalOrder order = {.interior_count = count, .master_count = count};
   CacheOrder(edges.blocks, edges.degrees).append(edges.keys, order.keys);
-  Layout layout = lay_out(cluster, std::move(edges.blocks), traits, order, edges.degrees, {});
+  Layout layout = lay_out_alone(std::move(edges.blocks), traits, order, edges.degrees);
   layout.indices = look_up(index_of_key(edges), order.keys);
   return layout;
 }
 
-void cut_edges(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits,
-               const GraphOptions& options) {
+/// Gives the edges indices for ends, and frees all that goes by key.
+void drop_keys(NumberedEdges& edges) {
   const Array<Index> indices = index_of_key(edges);
   parallel_tasks(edges.blocks.size(), [&](std::size_t block) {
     for (Edge& edge : edges.blocks[block].edges) {
       edge = {indices[edge.source], indices[edge.target]};
     }
   });
-  cut(cluster, edges.blocks, edges.numbering.directory.vertex_count(), traits, options.partitioner,
-      options.seed);
+  edges = {.blocks = std::move(edges.blocks), .numbering = {std::move(edges.numbering.directory)}};
 }
 
-Layout lay_out_part(Cluster& cluster, NumberedEdges& edges, EdgeTraits traits) {
-  const Index vertex_count = edges.numbering.directory.vertex_count();
-  const Array<Index> degrees = count_ends(edges.blocks, vertex_count);
-  const Presence presence(cluster, degrees);
-  const Array<Rank> master_of = choose_masters(presence, vertex_count, cluster.size());
-  LocalOrder order =
-      order_locally(cluster, presence, master_of, degrees, CacheOrder(edges.blocks, degrees));
-  Layout layout = lay_out(cluster, std::move(edges.blocks), traits, order, degrees, master_of);
-  layout.indices = std::move(order.keys);
-  return layout;
+Graph build(Cluster& cluster, Directory directory, const std::function<Layout()>& make_layout,
+            const GraphOptions& options, LoadReport report) {
+  options.progress.start("building");
+  const Stopwatch building;
+  Layout layout = make_layout();
+  // The shard keeps count of the time that its views take.
+  report.build_seconds += building.seconds() - layout.shard.build_seconds();
+  return {cluster, std::move(directory), std::move(layout), std::move(report)};
+}
+
+/// From edges whose ends are indices. Unless they are `placed` already, they are cut first.
+Graph spread(Cluster& cluster, std::vector<EdgeBlock> blocks, bool placed, Directory directory,
+             EdgeTraits traits, const GraphOptions& options, LoadReport report) {
+  const GraphShape shape = {directory.vertex_count(), directory.sides()[0].first.back(), traits};
+  if (shape.vertex_count == 0) refuse_empty_graph();
+  if (!placed && cluster.size() > 1) {
+    options.progress.start("cutting");
+    const TimeSpent spent(report.partition_seconds);
+    blocks = std::move(cut(cluster, std::move(blocks), shape,
+                           {cluster.size(), options.partitioner, options.seed})[0]);
+  }
+  const auto make_layout = [&] {
+    return lay_out_part(Homes(cluster, shape.vertex_count), std::move(blocks), traits);
+  };
+  return build(cluster, std::move(directory), make_layout, options, std::move(report));
 }
 
 Graph assemble(Cluster& cluster, NumberedEdges edges, EdgeTraits traits,
                const GraphOptions& options, LoadReport report) {
-  if (edges.numbering.directory.vertex_count() == 0) {
-    throw InputError("the graph is empty: the input has no edges and no vertices");
+  Directory& directory = edges.numbering.directory;
+  if (directory.vertex_count() == 0) refuse_empty_graph();
+  if (cluster.size() == 1) {
+    return build(
+        cluster, std::move(directory), [&] { return lay_out_all(edges, traits); }, options,
+        std::move(report));
   }
-  if (cluster.size() > 1) {
-    options.progress.start("cutting");
-    const TimeSpent spent(report.partition_seconds);
-    cut_edges(cluster, edges, traits, options);
-  }
-  options.progress.start("building");
-  const Stopwatch building;
-  Layout layout = (cluster.size() > 1 ? lay_out_part : lay_out_alone)(cluster, edges, traits);
-  // The shard keeps count of the time that its views take.
-  report.build_seconds += building.seconds() - layout.shard.build_seconds();
-  return {cluster, std::move(edges.numbering.directory), std::move(layout), std::move(report)};
+  const Stopwatch renaming;
+  drop_keys(edges);
+  report.load_seconds += renaming.seconds();
+  return spread(cluster, std::move(edges.blocks), false, std::move(directory), traits, options,
+                std::move(report));
 }
 
 Graph from_list(Cluster& cluster, EdgeList list, bool directed, bool weighted,
@@ -132,19 +149,50 @@ Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions
   return from_list(cluster, std::move(list), directed, traits.weighted, options, std::move(report));
 }
 
+Graph load_cut(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
+  const Stopwatch loading;
+  SavedShare saved = read_saved_cut(input, {cluster.rank(), cluster.size()});
+  saved.traits.keep_repeats = options.keep_repeats;
+  const bool placed = saved.part_count % cluster.size() == 0;
+  LoadReport report = {.description = fmt::format(
+                           "a saved cut in {} parts{}", saved.part_count,
+                           placed ? "" : ", which these workers cannot share evenly and cut anew"),
+                       .listed_edges = all_reduce(cluster, count_edges(saved.blocks))};
+  Directory directory(cluster, std::move(saved.ranges));
+  report.load_seconds = loading.seconds();
+  return spread(cluster, std::move(saved.blocks), placed, std::move(directory), saved.traits,
+                options, std::move(report));
+}
+
+InputShare read_share(Cluster& cluster, const InputOptions& input, const Progress& progress) {
+  const Courier courier = {[&](int rank, std::string_view message) {
+                             const auto bytes = std::as_bytes(std::span(message));
+                             cluster.send(rank, Channel::collective, {bytes.begin(), bytes.end()});
+                           },
+                           [&](int rank) {
+                             const Message message = cluster.receive(rank, Channel::collective);
+                             return std::string(reinterpret_cast<const char*>(message.bytes.data()),
+                                                message.bytes.size());
+                           }};
+  return read_edges(
+      input, {cluster.rank(), cluster.size(), cluster.size() > 1 ? &courier : nullptr}, progress);
+}
+
 }  // namespace
 
 Graph load_graph(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
   if (input.paths.size() == 1 && is_saved_graph(input.paths[0])) {
     return load_saved(cluster, input, options);
   }
+  if (input.paths.size() == 1 && is_saved_cut(input.paths[0]))
+    return load_cut(cluster, input, options);
   const Stopwatch loading;
-  InputShare share = read_edges(input, {cluster.rank(), cluster.size()}, options.progress);
+  InputShare share = read_share(cluster, input, options.progress);
   const InputLayout layout = broadcast(cluster, std::move(share.layout));
   const InputTally tally = all_reduce(cluster, share.tally);
   check_input(layout, tally);
   if (share.list.key_count == 0) {
-    // A worker that read nothing, as from a pipe, learns only now what the ids are like.
+    // A worker that read nothing still needs an empty list for each side.
     share.list.sides.clear();
     for (const IdKind kind : layout.id_kinds) share.list.sides.emplace_back(kind);
   }
@@ -197,38 +245,43 @@ Graph subgraph(const Graph& graph, const Array<Index>& indices, const GraphOptio
   Cluster& cluster = graph.cluster();
   LoadReport report = graph.report();
   const Stopwatch selecting;
-  std::vector<bool> kept(graph.vertex_count());
-  for (const Array<Index>& of_worker : all_gather(cluster, indices)) {
-    for (const Index index : of_worker) kept.at(index) = true;
+  constexpr std::size_t batch = 1 << 16;
+  IndexSet kept(graph.vertex_count());
+  const std::size_t most = std::ranges::max(all_gather(cluster, indices.size()));
+  for (std::size_t first = 0; first < most; first += batch) {
+    const auto at = [&](std::size_t i) { return indices.data() + std::min(i, indices.size()); };
+    for (const auto& of_worker : all_gather(cluster, Array<Index>(at(first), at(first + batch)))) {
+      for (const Index index : of_worker) {
+        if (index >= graph.vertex_count()) throw std::out_of_range("an index stands for no vertex");
+        kept.insert(index);
+      }
+    }
   }
+  kept.number();
 
   const StoredEdges& stored = graph.layout().shard.stored();
-  NumberedEdges edges{.blocks = std::vector<EdgeBlock>(stored.strips.size())};
-  parallel_tasks(edges.blocks.size(), [&](std::size_t strip) {
+  std::vector<EdgeBlock> blocks(stored.strips.size());
+  parallel_tasks(blocks.size(), [&](std::size_t strip) {
     const EdgeBlock all = list_edges(stored, strip, graph.layout().indices);
     for (std::size_t i = 0; i < all.edges.size(); ++i) {
-      if (!kept[all.edges[i].source] || !kept[all.edges[i].target]) continue;
-      edges.blocks[strip].edges.push_back(all.edges[i]);
-      if (stored.traits.weighted) edges.blocks[strip].weights.push_back(all.weights[i]);
+      if (!kept.contains(all.edges[i].source) || !kept.contains(all.edges[i].target)) continue;
+      blocks[strip].edges.push_back(all.edges[i]);
+      if (stored.traits.weighted) blocks[strip].weights.push_back(all.weights[i]);
     }
   });
-  edges.degrees = count_ends(edges.blocks, graph.vertex_count());
-  for (Index index = 0; index < kept.size(); ++index) {
-    if (!kept[index]) continue;
-    edges.numbering.indices.push_back(static_cast<Index>(edges.keys.size()));
-    edges.keys.push_back(index);
-  }
+  kept.renumber(blocks);
 
   std::vector<Ids> ranges;
   for (const auto& [ids, first] : graph.directory().sides()) {
     Ids& range = ranges.emplace_back(ids.kind());
     for (Index offset = 0; offset < ids.size(); ++offset) {
-      if (kept[first[cluster.rank()] + offset]) range.add(ids, offset);
+      if (kept.contains(first[cluster.rank()] + offset)) range.add(ids, offset);
     }
   }
-  edges.numbering.directory = Directory(cluster, std::move(ranges));
+  Directory directory(cluster, std::move(ranges));
   report.load_seconds += selecting.seconds();
-  return assemble(cluster, std::move(edges), stored.traits, options, std::move(report));
+  return spread(cluster, std::move(blocks), false, std::move(directory), stored.traits, options,
+                std::move(report));
 }
 
 }  // namespace gasket

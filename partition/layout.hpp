@@ -41,28 +41,4 @@ struct Layout {
   }
 };
 
-/// The local vertices as the keys that the edges use, in the order of their local numbers.
-struct LocalOrder {
-  Array<Index> keys;
-  Index interior_count = 0;
-  Index master_count = 0;
-};
-
-/// A master for each vertex: one of the workers that have its edges, or any for a vertex with none.
-Array<Rank> choose_masters(const Presence& presence, Index vertex_count, int workers);
-
-LocalOrder order_locally(const Cluster& cluster, const Presence& presence,
-                         std::span<const Rank> master_of, std::span<const Index> degrees,
-                         const CacheOrder& cache_order);
-
-/// Adds the vertices that have edges here and their masters elsewhere.
-void add_mirrors(LocalOrder& order, int rank, std::span<const Rank> master_of,
-                 std::span<const Index> degrees, const CacheOrder& cache_order);
-
-/// Builds the shard and introduces mirrors to their masters. `degrees` and `master_of` are by key;
-/// the caller fills in the indices and the ids. Collective.
-Layout lay_out(Cluster& cluster, std::vector<EdgeBlock> blocks, EdgeTraits traits,
-               const LocalOrder& order, std::span<const Index> degrees,
-               std::span<const Rank> master_of);
-
 }  // namespace gasket

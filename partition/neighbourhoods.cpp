@@ -1,6 +1,6 @@
 #include <gasket/partition/neighbourhoods.hpp>
 
-#include <gasket/graph/vertex_order.hpp>
+#include <gasket/partition/lay_out.hpp>
 
 #include <numeric>
 
@@ -9,26 +9,21 @@ namespace gasket {
 Neighbourhoods::Neighbourhoods(Cluster& cluster, const Layout& from, Index vertex_count,
                                Edges directions)
     : sent_(cluster.size()) {
-  LocalOrder order{.keys = {from.indices.begin(), from.indices.begin() + from.master_count},
-                   .master_count = from.master_count};
-  Array<Rank> master_of(vertex_count);
-  const std::vector<Array<Index>> masters = all_gather(cluster, order.keys);
-  for (int rank = 0; rank < cluster.size(); ++rank) {
-    for (const Index vertex : masters[rank]) master_of[vertex] = static_cast<Rank>(rank);
-  }
+  Array<Rank> master_of(from.local_count(), static_cast<Rank>(cluster.rank()));
+  std::ranges::transform(from.masters, master_of.begin() + from.master_count, &Replica::rank);
 
   std::vector<EdgeBlock> blocks(cluster.size());
   const Strips& strips = from.shard.strips();
   for (Index strip = 0; strip < strips.size(); ++strip) {
     from.shard.tiles(Edges::in).for_each_edge(strip, [&](Index offset, Index source, auto number) {
-      const Edge edge = {from.indices[source], from.indices[strips.begin(strip) + offset]};
+      const Index target = strips.begin(strip) + offset;
       const auto send = [&](Rank rank) {
-        blocks[rank].edges.push_back(edge);
+        blocks[rank].edges.push_back({from.indices[source], from.indices[target]});
         sent_[rank].push_back(static_cast<EdgeIndex>(number));
       };
-      const Rank first = master_of[directions == Edges::out ? edge.source : edge.target];
+      const Rank first = master_of[directions == Edges::out ? source : target];
       send(first);
-      if (directions == Edges::all && master_of[edge.source] != first) send(master_of[edge.source]);
+      if (directions == Edges::all && master_of[source] != first) send(master_of[source]);
     });
   }
   blocks = all_to_all(cluster, std::move(blocks));
@@ -40,12 +35,21 @@ Neighbourhoods::Neighbourhoods(Cluster& cluster, const Layout& from, Index verte
     std::iota(block.weights.begin(), block.weights.end(), arrivals);
     arrivals += static_cast<double>(block.edges.size());
   }
-  const Array<Index> degrees = count_ends(blocks, vertex_count);
-  add_mirrors(order, cluster.rank(), master_of, degrees, CacheOrder(blocks, degrees));
+
+  const std::span<const Index> masters(from.indices.data(), from.master_count);
+  IndexSet vertices(vertex_count, blocks);
+  for (const Index master : masters) vertices.insert(master);
+  vertices.number();
+  vertices.renumber(blocks);
+  const Array<Role> roles = find_masters(Homes(cluster, vertex_count), masters, vertices.members());
+  LocalOrder order{.keys = Array<Index>(masters.size()), .master_count = from.master_count};
+  std::ranges::transform(masters, order.keys.begin(),
+                         [&](Index master) { return vertices.number_of(master); });
+  const Array<Index> degrees = count_ends(blocks, vertices.size());
+  add_mirrors(order, cluster.rank(), roles, CacheOrder(blocks, degrees));
   const EdgeTraits traits = {
       .directed = from.shard.stored().traits.directed, .weighted = true, .keep_repeats = true};
-  layout = lay_out(cluster, std::move(blocks), traits, order, degrees, master_of);
-  layout.indices = std::move(order.keys);
+  layout = lay_out(cluster, std::move(blocks), traits, order, degrees, vertices, roles);
 }
 
 }  // namespace gasket

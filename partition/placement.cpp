@@ -8,52 +8,94 @@
 namespace gasket {
 namespace {
 
-/// One block for each worker.
-std::vector<EdgeBlock> split(const EdgeBlock& block, std::span<const Rank> ranks, int workers) {
-  std::vector<std::size_t> next(workers);
-  for (const Rank rank : ranks) ++next[rank];
-  std::vector<EdgeBlock> pieces;
-  for (std::size_t& count : next) {
-    pieces.push_back(
-        {block.position, Array<Edge>(count), Array<double>(block.weights.empty() ? 0 : count)});
-    count = 0;
+/// One block for each part.
+std::vector<EdgeBlock> split(PlacedBlock placed, int part_count) {
+  auto& [block, parts] = placed;
+  std::vector<EdgeBlock> pieces(part_count);
+  std::vector<std::size_t> next(part_count);
+  for (const Rank part : parts) ++next[part];
+  for (int part = 0; part < part_count; ++part) {
+    const std::size_t count = std::exchange(next[part], 0);
+    if (count == parts.size()) {
+      pieces[part] = std::move(block);
+      return pieces;
+    }
+    pieces[part] = {block.position, Array<Edge>(count),
+                    Array<double>(block.weights.empty() ? 0 : count)};
   }
-  for (std::size_t i = 0; i < ranks.size(); ++i) {
-    const std::size_t place = next[ranks[i]]++;
-    pieces[ranks[i]].edges[place] = block.edges[i];
-    if (!block.weights.empty()) pieces[ranks[i]].weights[place] = block.weights[i];
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const std::size_t place = next[parts[i]]++;
+    pieces[parts[i]].edges[place] = block.edges[i];
+    if (!block.weights.empty()) pieces[parts[i]].weights[place] = block.weights[i];
   }
   return pieces;
 }
 
+/// Collects a part's pieces, and joins small ones, which would cost time and scatter the heap.
+class Pile {
+ public:
+  void add(EdgeBlock piece) {
+    // The order of the input matters only to the weights of repeats.
+    if (!piece.weights.empty() && !loose_.empty() && loose_[0].position != piece.position) join();
+    loose_count_ += piece.edges.size();
+    loose_.push_back(std::move(piece));
+    if (loose_count_ >= full_block) join();
+  }
+
+  std::vector<EdgeBlock> take() {
+    join();
+    return std::move(blocks_);
+  }
+
+ private:
+  static constexpr std::size_t full_block = 1 << 18;
+
+  void join() {
+    if (loose_.empty()) return;
+    EdgeBlock& block = blocks_.emplace_back(std::move(loose_[0]));
+    block.edges.reserve(loose_count_);
+    if (!block.weights.empty()) block.weights.reserve(loose_count_);
+    for (const EdgeBlock& piece : std::span(loose_).subspan(1)) {
+      block.edges.insert(block.edges.end(), piece.edges.begin(), piece.edges.end());
+      block.weights.insert(block.weights.end(), piece.weights.begin(), piece.weights.end());
+    }
+    loose_.clear();
+    loose_count_ = 0;
+  }
+
+  std::vector<EdgeBlock> blocks_;
+  std::vector<EdgeBlock> loose_;
+  std::size_t loose_count_ = 0;
+};
+
 }  // namespace
 
-void move_edges(Cluster& cluster, std::vector<EdgeBlock>& blocks, const PlaceBlock& place) {
-  constexpr std::size_t batches_wanted = 16;
-  const std::size_t most_blocks = std::ranges::max(all_gather(cluster, blocks.size()));
-  const std::size_t batch = std::max<std::size_t>(8, most_blocks / batches_wanted);
-  std::vector<EdgeBlock> arrived;
-  for (std::size_t first = 0; first < most_blocks; first += batch) {
-    std::vector<std::vector<EdgeBlock>> parcels(cluster.size(), std::vector<EdgeBlock>(batch));
-    parallel_tasks(batch, [&](std::size_t i) {
-      if (first + i >= blocks.size()) return;
-      EdgeBlock& block = blocks[first + i];
-      Array<Rank> ranks(block.edges.size());
-      place(first + i, ranks);
-      if (std::ranges::all_of(ranks, [&](Rank rank) { return rank == cluster.rank(); })) {
-        parcels[cluster.rank()][i] = std::move(block);
-        return;
-      }
-      std::vector<EdgeBlock> pieces = split(std::exchange(block, {}), ranks, cluster.size());
-      for (int rank = 0; rank < cluster.size(); ++rank) parcels[rank][i] = std::move(pieces[rank]);
-    });
-    for (std::vector<EdgeBlock>& parcel : all_to_all(cluster, std::move(parcels))) {
-      for (EdgeBlock& block : parcel) {
-        if (!block.edges.empty()) arrived.push_back(std::move(block));
+HeldParts deal_edges(Cluster& cluster, int part_count, std::size_t block_count,
+                     const std::function<PlacedBlock(std::size_t)>& make) {
+  const int workers = cluster.size();
+  const std::size_t batch = std::max(2, thread_count());
+  const std::size_t batches =
+      std::ranges::max(all_gather(cluster, slice_count(block_count, batch)));
+  std::vector<Pile> piles((part_count + workers - 1 - cluster.rank()) / workers);
+  for (std::size_t first = 0; first < batches * batch; first += batch) {
+    std::vector<std::vector<EdgeBlock>> pieces(
+        std::min(batch, block_count - std::min(block_count, first)));
+    parallel_tasks(pieces.size(),
+                   [&](std::size_t i) { pieces[i] = split(make(first + i), part_count); });
+    std::vector<std::vector<std::pair<Rank, EdgeBlock>>> parcels(workers);
+    for (std::vector<EdgeBlock>& by_part : pieces) {
+      for (int part = 0; part < part_count; ++part) {
+        if (by_part[part].edges.empty()) continue;
+        parcels[part % workers].emplace_back(part / workers, std::move(by_part[part]));
       }
     }
+    for (auto& parcel : all_to_all(cluster, std::move(parcels))) {
+      for (auto& [place, block] : parcel) piles[place].add(std::move(block));
+    }
   }
-  blocks = std::move(arrived);
+  HeldParts held(piles.size());
+  std::ranges::transform(piles, held.begin(), &Pile::take);
+  return held;
 }
 
 void sum_over_workers(Cluster& cluster, std::span<Index> counts) {
@@ -70,14 +112,6 @@ void sum_over_workers(Cluster& cluster, std::span<Index> counts) {
   }
   slices = all_gather(cluster, slices[0]);
   for (int rank = 0; rank < cluster.size(); ++rank) std::ranges::copy(slices[rank], start(rank));
-}
-
-Presence::Presence(Cluster& cluster, std::span<const Index> local_degrees) {
-  Array<std::uint64_t> bits(slice_count(local_degrees.size(), 64), 0);
-  parallel_each(local_degrees.size(), [&](std::size_t vertex) {
-    bits[vertex / 64] |= static_cast<std::uint64_t>(local_degrees[vertex] > 0) << vertex % 64;
-  });
-  bits_ = all_gather(cluster, bits);
 }
 
 }  // namespace gasket

@@ -9,23 +9,36 @@
 #include <span>
 #include <vector>
 
-// What every cut is made of. The ends of edges are indices here, and everything is collective.
+// Moving edges and values among the workers. Everything here is collective.
 
 namespace gasket {
 
+/// A worker, or a part of a cut.
 using Rank = std::uint16_t;
 
-/// Fills in the worker that each edge of block number `block` goes to. Called from many threads.
-using PlaceBlock = std::function<void(std::size_t block, std::span<Rank> ranks)>;
+struct PlacedBlock {
+  EdgeBlock block;
+  Array<Rank> parts;  ///< of each edge
+};
 
-/// Sends edges to their workers, a few blocks at a time.
-void move_edges(Cluster& cluster, std::vector<EdgeBlock>& blocks, const PlaceBlock& place);
+/// The edges of the parts that a worker holds: part `rank`, part `rank + workers`, and so on.
+using HeldParts = std::vector<std::vector<EdgeBlock>>;
 
-/// The same, where an edge's worker follows from its ends.
-template <class RankOf>
-void move_each_edge(Cluster& cluster, std::vector<EdgeBlock>& blocks, const RankOf& rank_of) {
-  move_edges(cluster, blocks, [&](std::size_t block, std::span<Rank> ranks) {
-    for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = rank_of(blocks[block].edges[i]);
+/// Sends the edges of `make(0)` to `make(block_count - 1)` to the workers that hold their parts, a
+/// few blocks at a time. Calls `make` from many threads.
+HeldParts deal_edges(Cluster& cluster, int part_count, std::size_t block_count,
+                     const std::function<PlacedBlock(std::size_t)>& make);
+
+/// The same for blocks that exist, where an edge's part follows from its ends. `part_of` may also
+/// rename those.
+template <class PartOf>
+HeldParts deal_each_edge(Cluster& cluster, int part_count, std::vector<EdgeBlock> blocks,
+                         const PartOf& part_of) {
+  return deal_edges(cluster, part_count, blocks.size(), [&](std::size_t i) {
+    PlacedBlock placed = {.parts = Array<Rank>(blocks[i].edges.size())};
+    std::transform(blocks[i].edges.begin(), blocks[i].edges.end(), placed.parts.begin(), part_of);
+    placed.block = std::move(blocks[i]);
+    return placed;
   });
 }
 
@@ -47,18 +60,5 @@ Array<T> send_picked(Cluster& cluster, std::span<const T> values,
 
 /// Adds up an array over the workers, each of which sums one slice.
 void sum_over_workers(Cluster& cluster, std::span<Index> counts);
-
-/// Which workers have edges of which vertices.
-class Presence {
- public:
-  Presence(Cluster& cluster, std::span<const Index> local_degrees);
-
-  bool on(int rank, Index vertex) const {
-    return (bits_[rank][vertex / 64] >> vertex % 64 & 1) != 0;
-  }
-
- private:
-  std::vector<Array<std::uint64_t>> bits_;
-};
 
 }  // namespace gasket

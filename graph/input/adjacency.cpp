@@ -72,7 +72,8 @@ Plan plan_powergraph_adj(InputFile& file, const InputOptions& /*options*/) {
 Plan plan_bintsv4(InputFile& file, const InputOptions& /*options*/) {
   Plan plan{.format = "PowerGraph bintsv4", .id_kind = IdKind::numbers};
   plan.read_whole = [path = file.path()](RowSink& sink, Share share) {
-    const Stream bytes = open_decoded(path, false).bytes;
+    SharedPipe copies(is_pipe(path) ? share : Share());
+    const Stream bytes = copies.open(path, false).bytes;
     Array<Edge> pairs(cached_chunk_size / sizeof(Edge));
     constexpr std::uint64_t chunks_per_turn = 64;
     for (std::uint64_t chunk = 0;; ++chunk) {

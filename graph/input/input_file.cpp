@@ -30,6 +30,8 @@ constexpr std::string_view unpack = "unpack it first, or pipe it to -";
 constexpr std::array foreign_formats = {
     ForeignFormat{"\x89GSK\r\n\x1a\n", "a .gsk graph",
                   "give it as the only input, neither compressed nor piped"},
+    ForeignFormat{"\x89GSC\r\n\x1a\n", "a saved cut",
+                  "give it as the only input, neither compressed nor piped"},
     ForeignFormat{"PAR1\x15", "Parquet"},
     ForeignFormat{"ARROW1\0"sv, "an Arrow (Feather) file"},
     ForeignFormat{"Obj\x01", "Avro"},
@@ -148,15 +150,18 @@ std::string extension_of(const std::string& path) {
   return lower_case(fs::path(without_compression(path)).extension().string());
 }
 
-InputFile::InputFile(std::string path)
-    : path_(std::move(path)), name_(display_name(path_)), pipe_(is_pipe(path_)) {
+InputFile::InputFile(std::string path, Share share)
+    : path_(std::move(path)),
+      name_(display_name(path_)),
+      pipe_(input::is_pipe(path_)),
+      copies_(std::make_shared<SharedPipe>(pipe_ ? share : Share())) {
   std::error_code error;  // opening the file reports it
   if (const auto size = fs::file_size(path_, error); !pipe_ && !error) size_ = size;
 }
 
 bool InputFile::extend_head() {
   if (!reader_) {
-    auto [bytes, encoding] = open_decoded(path_, true);
+    auto [bytes, encoding] = copies_->open(path_, true);
     encoding_ = encoding;
     std::string start(signature_size, '\0');
     start.resize(bytes->read(start.data(), start.size()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/graph/input/lines.hpp>
+#include <gasket/graph/input/shared_pipe.hpp>
 
 #include <optional>
 #include <string>
@@ -24,7 +25,8 @@ std::string extension_of(const std::string& path);
 /// A text file whose head can be looked at, as often as it takes, before its body is read once.
 class InputFile {
  public:
-  explicit InputFile(std::string path);
+  /// The readers of all shares must ask for the same lines of a pipe.
+  explicit InputFile(std::string path, Share share = {});
 
   const std::string& path() const { return path_; }
   const std::string& name() const { return name_; }
@@ -47,6 +49,9 @@ class InputFile {
   std::size_t body_line() const { return body_line_; }
   std::uint64_t body_offset() const { return body_offset_; }
   ChunkReader open_body();
+  /// From here on, only share 0 reads a pipe.
+  void stop_copying() { copies_->stop(); }
+  bool is_pipe() const { return pipe_; }
 
   /// Calls `visit(line)` for each line of the body, and adds the place to what it throws.
   template <class Visit>
@@ -84,6 +89,7 @@ class InputFile {
   std::string path_;
   std::string name_;
   bool pipe_;
+  std::shared_ptr<SharedPipe> copies_;
   std::uint64_t size_ = 0;
   std::string encoding_;
 

@@ -43,12 +43,13 @@ void add_count(DeclaredCount& sum, const DeclaredCount& part) {
 
 class InputReader {
  public:
-  InputReader(const InputOptions& options, InputSet set) : options_(options), set_(std::move(set)) {
+  InputReader(const InputOptions& options, InputSet set, Share share)
+      : options_(options), set_(std::move(set)), share_(share) {
     if (set_.columns && options_.columns.empty()) options_.columns = *set_.columns;
     if (!set_.properties.empty() && !options_.header) options_.header = false;
   }
 
-  InputShare read(Share share, const Progress& progress) {
+  InputShare read(const Progress& progress) {
     plan_edge_files();
     plan_vertex_files();
     InputShare result{layout()};
@@ -61,12 +62,12 @@ class InputReader {
     }
 
     Collector collector(result.layout, options_);
-    scan_files(files_, share, collector, progress);
+    scan_files(files_, share_, collector, progress);
     for (std::size_t side = 0; side < result.layout.id_kinds.size(); ++side) {
       std::uint64_t count = 0;
       for (const auto& [file, plan] : files_) count = std::max(count, plan.vertex_counts[side]);
-      collector.add_vertices(side, count * share.index / share.count + 1,
-                             count * (share.index + 1) / share.count);
+      collector.add_vertices(side, count * share_.index / share_.count + 1,
+                             count * (share_.index + 1) / share_.count);
     }
     result.list = collector.finish(result.tally, first().plan.doubtful_ids);
     return result;
@@ -85,7 +86,7 @@ class InputReader {
 
   void plan_edge_files() {
     for (const std::string& path : set_.edge_files) {
-      InputFile file(path);
+      InputFile file(path, share_);
       Plan plan = plan_file(file, options_, first_ ? &first().plan : nullptr);
       plan.weighted = plan.weighted && options_.weights != WeightUse::none;
       if (plan.parse || plan.read_whole) {
@@ -122,7 +123,7 @@ class InputReader {
       const std::optional<Table>& table = first().plan.table;
       const bool names = options_.ids.value_or(sample_.kinds(false)[0]) == IdKind::names;
       const bool spaces = !names || (table && table->separator == Separator::blanks);
-      InputFile file(path);
+      InputFile file(path, share_);
       Plan plan = plan_vertex_list(file, spaces, counted);
       add_file(std::move(file), std::move(plan), sample_.empty());
     };
@@ -174,6 +175,7 @@ class InputReader {
 
   InputOptions options_;
   InputSet set_;
+  Share share_;
   std::vector<PlannedFile> files_;
   std::optional<std::size_t> first_;
   IdSample sample_;
@@ -199,11 +201,12 @@ InputTally InputTally::operator+(const InputTally& other) const {
 
 InputShare read_edges(const InputOptions& options, Share share, const Progress& progress) {
   input::InputSet set = input::gather_files(options);
-  if (std::ranges::any_of(set.edge_files, input::is_pipe) || input::is_pipe(options.vertices)) {
+  if (share.courier == nullptr &&
+      (std::ranges::any_of(set.edge_files, input::is_pipe) || input::is_pipe(options.vertices))) {
     if (share.index > 0) return {};
     share = {};
   }
-  return input::InputReader(options, std::move(set)).read(share, progress);
+  return input::InputReader(options, std::move(set), share).read(progress);
 }
 
 void check_input(const InputLayout& layout, const InputTally& total) {

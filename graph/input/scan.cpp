@@ -5,6 +5,7 @@
 #include <gasket/graph/input/scan.hpp>
 
 #include <gasket/base/parallel.hpp>
+#include <gasket/graph/input/shared_chunks.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -51,57 +52,6 @@ std::uint64_t lines_before(const InputFile& file, std::uint64_t offset) {
   return lines;
 }
 
-/// The chunks of a stream that fall to one share, for any number of threads.
-class SharedChunks {
- public:
-  struct Chunk {
-    std::string_view text;
-    std::uint64_t offset = 0;
-    std::uint64_t lines_before = 0;
-    std::uint64_t numbered_before = 0;
-  };
-
-  SharedChunks(PlannedFile& source, Share share, const Progress& progress)
-      : source_(source), share_(share), progress_(progress) {
-    next_.lines_before = source.file.body_line();
-  }
-
-  /// Sets `chunk`, whose text is empty at the end, or at least its offset if reading fails.
-  void draw(Array<char>& buffer, Chunk& chunk) {
-    const std::scoped_lock lock(turn_);
-    for (bool mine = false; !mine;) {
-      chunk = next_;
-      if (std::exchange(ended_, true)) return;
-      if (!reader_) reader_.emplace(source_.file.open_body());
-      chunk.text = reader_->next(buffer, chunk_size());
-      if (chunk.text.empty()) return reader_.reset();
-      ended_ = false;
-      next_.offset += chunk.text.size();
-      next_.lines_before += count_lines(chunk.text);
-      for (std::string_view rest = chunk.text; source_.plan.numbered_lines && !rest.empty();) {
-        if (is_numbered(take_line(rest))) ++next_.numbered_before;
-      }
-      mine = static_cast<int>(drawn_++ % share_.count) == share_.index;
-    }
-    progress_.advance(chunk.text.size());
-  }
-
- private:
-  /// Each chunk makes a block. They start small so that a small input is shared out too.
-  std::size_t chunk_size() const {
-    return cached_chunk_size << std::min<std::size_t>(drawn_ / 4, 6);
-  }
-
-  PlannedFile& source_;
-  Share share_;
-  const Progress& progress_;
-  std::mutex turn_;
-  std::optional<ChunkReader> reader_;
-  bool ended_ = false;
-  std::size_t drawn_ = 0;
-  Chunk next_;
-};
-
 class Scanner {
  public:
   Scanner(std::span<PlannedFile> files, Share share, Collector& collector, const Progress& progress)
@@ -113,6 +63,11 @@ class Scanner {
     progress_.start("load", "bytes", streams ? 0 : bytes);
     std::ranges::sort(tasks_, {}, &Task::start);
     parallel_tasks(tasks_.size(), [&](std::size_t i) { run(tasks_[i]); });
+    // Messages have one order, so the files that need them take turns.
+    for (const Task& task : dealt_) {
+      parallel_tasks(task.chunks ? thread_count() : 1, [&](std::size_t) { run(task); });
+      if (failure_) break;
+    }
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -161,7 +116,8 @@ class Scanner {
   bool add_streams() {
     std::vector<std::size_t> streams;
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      if (files_[i].plan.read_whole) tasks_.push_back({{i, 0}});
+      const bool dealt = share_.courier != nullptr && files_[i].file.is_pipe();
+      if (files_[i].plan.read_whole) (dealt ? dealt_ : tasks_).push_back({{i, 0}});
       if (files_[i].plan.parse && !has_ranges(files_[i])) streams.push_back(i);
     }
     // With files enough, each share and each thread decompresses only its own.
@@ -170,10 +126,19 @@ class Scanner {
     const std::size_t own = std::max<std::size_t>(1, streams.size() / (deal_files ? shares : 1));
     const std::size_t threads = slice_count(static_cast<std::size_t>(thread_count()), own);
     for (std::size_t k = 0; k < streams.size(); ++k) {
-      if (deal_files && static_cast<int>(k % shares) != share_.index) continue;
-      const auto chunks = std::make_shared<SharedChunks>(files_[streams[k]],
-                                                         deal_files ? Share() : share_, progress_);
-      tasks_.insert(tasks_.end(), threads, {{streams[k], 0}, 0, chunks});
+      PlannedFile& source = files_[streams[k]];
+      const bool whole = deal_files && !source.file.is_pipe();
+      if (whole && static_cast<int>(k % shares) != share_.index) continue;
+      Share share = whole ? Share() : share_;
+      // Every share can skip through a plain file faster than it could be sent.
+      if (source.file.seekable()) share.courier = nullptr;
+      const Task task = {
+          {streams[k], 0}, 0, std::make_shared<SharedChunks>(source, share, progress_)};
+      if (share.courier != nullptr) {
+        dealt_.push_back(task);
+      } else {
+        tasks_.insert(tasks_.end(), threads, task);
+      }
     }
     return !streams.empty();
   }
@@ -265,6 +230,7 @@ class Scanner {
   Collector& collector_;
   const Progress& progress_;
   std::vector<Task> tasks_;
+  std::vector<Task> dealt_;
 
   std::atomic<bool> failed_ = false;
   std::mutex failing_;

@@ -35,7 +35,7 @@ void PrintTo(const Rig& rig, std::ostream* out) {
     *out << std::array{"fifo", "priority", "sweep"}.at(static_cast<int>(rig.scheduler));
   }
   *out << '_' << rig.workers << 'x' << rig.threads;
-  if (rig.workers > 1) *out << (rig.partitioner == Partitioner::hash ? "_hash" : "_metis");
+  if (rig.workers > 1) *out << '_' << partitioner_names.at(static_cast<int>(rig.partitioner));
 }
 
 std::vector<Rig> every_cut(const std::vector<Engine>& engines) {
@@ -44,8 +44,11 @@ std::vector<Rig> every_cut(const std::vector<Engine>& engines) {
     rigs.push_back({1, 2, Partitioner::metis, engine, Scheduler::sweep});
     for (const int workers : {2, 3, 8}) {
       rigs.push_back({workers, 1, Partitioner::metis, engine, Scheduler::priority});
-      rigs.push_back({workers, 1, Partitioner::hash, engine, Scheduler::fifo});
     }
+    // Engines see little difference among the others, so each has one size.
+    rigs.push_back({2, 1, Partitioner::hdrf, engine, Scheduler::fifo});
+    rigs.push_back({3, 1, Partitioner::hash, engine, Scheduler::fifo});
+    rigs.push_back({8, 1, Partitioner::grid, engine, Scheduler::fifo});
   }
   return rigs;
 }

@@ -39,10 +39,11 @@ struct Rig {
 
 void PrintTo(const Rig& rig, std::ostream* out);
 
-/// 1, 2, 3 and 8 workers with each partitioner, on each of `engines`.
+/// 1, 2, 3 and 8 workers with the default cut, and each one-pass cut once, on each of `engines`.
 std::vector<Rig> every_cut(const std::vector<Engine>& engines = {Engine::sync});
 
-/// A few rigs that among them have every engine, scheduler and partitioner, and several threads.
+/// A few rigs that among them have every engine and scheduler, good cuts and bad, and several
+/// threads.
 std::vector<Rig> varied_rigs();
 
 /// `get(local number)` of all masters in id order, on every worker. Collective.
