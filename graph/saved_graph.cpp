@@ -134,14 +134,14 @@ class Loader {
 
   // A right checksum does not prove that gasket wrote the file, so whatever is used as a position
   // is checked as well.
-  SavedGraph load() const {
+  SavedGraph load(Share ids) const {
     SavedGraph graph;
-    graph.sides.push_back(load_ids(first_ids, first_letters, has(first_names)));
+    graph.sides.push_back(load_ids(first_ids, first_letters, has(first_names), ids));
     if (has(bipartite)) {
-      graph.sides.push_back(load_ids(second_ids, second_letters, has(second_names)));
+      graph.sides.push_back(load_ids(second_ids, second_letters, has(second_names), ids));
     }
-    std::size_t count = 0;
-    for (const Ids& side : graph.sides) count += side.size();
+    const std::size_t count = array<std::uint64_t>(first_ids).size() +
+                              (has(bipartite) ? array<std::uint64_t>(second_ids).size() : 0);
     graph.indices = load_indices(count);
 
     StoredEdges& stored = graph.edges;
@@ -180,11 +180,14 @@ class Loader {
             file_};
   }
 
-  Ids load_ids(Section values_section, Section letters_section, bool are_names) const {
+  Ids load_ids(Section values_section, Section letters_section, bool are_names, Share share) const {
     const SharedArray<std::uint64_t> values = array<std::uint64_t>(values_section);
-    Ids ids =
-        are_names ? Ids(IdKind::names) : Ids(Array<std::uint64_t>(values.begin(), values.end()));
-    for (std::size_t i = 0, begin = 0; are_names && i < values.size(); begin = values[i++]) {
+    const std::size_t first = values.size() * share.index / share.count;
+    const std::size_t end = values.size() * (share.index + 1) / share.count;
+    Ids ids = are_names ? Ids(IdKind::names)
+                        : Ids(Array<std::uint64_t>(values.data() + first, values.data() + end));
+    for (std::size_t i = first; are_names && i < end; ++i) {
+      const std::uint64_t begin = i == 0 ? 0 : values[i - 1];
       require(begin <= values[i] && values[i] <= sections_[letters_section].size(),
               "a name is out of range");
       ids.add_name(sections_[letters_section].substr(begin, values[i] - begin));
@@ -338,10 +341,10 @@ void check_saved_weights(const InputOptions& input, std::span<const double> weig
   });
 }
 
-SavedGraph open_saved_graph(const InputOptions& input) {
+SavedGraph open_saved_graph(const InputOptions& input, Share ids) {
   const std::string& path = input.paths.at(0);
   if (!is_saved_graph(path)) throw InputError(path + ": is not a saved graph");
-  SavedGraph graph = Loader(path).load();
+  SavedGraph graph = Loader(path).load(ids);
   StoredEdges& stored = graph.edges;
   check_options_for_saved(input, graph.sides, stored.traits.directed);
   if (input.weights == WeightUse::none) {

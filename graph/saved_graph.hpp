@@ -25,8 +25,8 @@ void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const In
                 const Shard& shard);
 
 /// Maps the input's one file and checks all of it. Throws InputError if it is damaged, or if an
-/// option cannot apply to it.
-SavedGraph open_saved_graph(const InputOptions& input);
+/// option cannot apply to it. Each side gets only that share of its ids.
+SavedGraph open_saved_graph(const InputOptions& input, Share ids = {});
 
 /// One share of the edges, to be cut anew.
 EdgeList list_share(SavedGraph graph, Share share, bool reverse);

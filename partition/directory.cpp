@@ -71,13 +71,6 @@ Directory::Directory(Cluster& cluster, std::vector<Ids> ranges) {
   }
 }
 
-Directory::Place Directory::place_of(Index index) const {
-  const int side = index < sides_[0].first.back() ? 0 : 1;
-  const std::vector<Index>& first = sides_[side].first;
-  const auto range = std::ranges::upper_bound(first, index) - 1;
-  return {side, static_cast<int>(range - first.begin()), index - *range};
-}
-
 Index Directory::find(Cluster& cluster, std::string_view text, int side) const {
   const Index offset = sides_[side].ids.find(text);
   const Index index = offset == no_index ? no_index : sides_[side].first[cluster.rank()] + offset;

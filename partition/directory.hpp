@@ -3,6 +3,7 @@
 #include <gasket/cluster/cluster.hpp>
 #include <gasket/graph/ids.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -37,7 +38,12 @@ class Directory {
 
   const std::vector<Side>& sides() const { return sides_; }
   Index vertex_count() const { return sides_.back().first.back(); }
-  Place place_of(Index index) const;
+  Place place_of(Index index) const {
+    const int side = index < sides_[0].first.back() ? 0 : 1;
+    const std::vector<Index>& first = sides_[side].first;
+    const auto range = std::upper_bound(first.begin() + 1, first.end() - 1, index) - 1;
+    return {side, static_cast<int>(range - first.begin()), index - *range};
+  }
 
   /// The index of the id that `text` spells, or no_index.
   Index find(Cluster& cluster, std::string_view text, int side = 0) const;

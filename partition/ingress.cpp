@@ -129,7 +129,8 @@ Graph from_list(Cluster& cluster, EdgeList list, bool directed, bool weighted,
 
 Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
   const Stopwatch loading;
-  SavedGraph saved = open_saved_graph(input);
+  const Share share = {cluster.rank(), cluster.size()};
+  SavedGraph saved = open_saved_graph(input, share);
   LoadReport report{.description = "gasket's binary format"};
   const EdgeTraits traits = saved.edges.traits;
   const bool directed = input.directed.value_or(traits.directed);
@@ -144,9 +145,11 @@ Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions
              std::move(saved.indices)},
             std::move(report)};
   }
-  EdgeList list = list_share(std::move(saved), {cluster.rank(), cluster.size()}, input.reverse);
+  EdgeList list = list_share(std::move(saved), share, input.reverse);
+  report.listed_edges = all_reduce(cluster, count_edges(list.blocks));
   report.load_seconds = loading.seconds();
-  return from_list(cluster, std::move(list), directed, traits.weighted, options, std::move(report));
+  return spread(cluster, std::move(list.blocks), false, Directory(cluster, std::move(list.sides)),
+                {directed, traits.weighted, options.keep_repeats}, options, std::move(report));
 }
 
 Graph load_cut(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {

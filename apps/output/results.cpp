@@ -86,11 +86,11 @@ class ResultWriter {
     for (int side = 0; side < std::ssize(by_side); ++side) {
       const Ids& ids = graph_.directory().sides()[side].ids;
       const auto add_value = value_adder(by_side[side]);
-      const auto add_further = further_adder(further[side]);
+      const auto add_further = label_adder(further[side]);
       write_in_turn(ids.size(), [&](RowWriter& row, std::size_t i) {
         add_row(row, ids, i, side, [&] {
           add_value(row, i);
-          add_further(row, i);
+          if (has_further()) add_further(row, i);
         });
       });
     }
@@ -167,33 +167,35 @@ class ResultWriter {
     return [&values](RowWriter& row, std::size_t i) { row.field(values[i]); };
   }
 
-  auto value_adder(const Array<Label>& labels) {
-    Array<Index> indices(labels.size());
-    std::ranges::transform(labels, indices.begin(), [&](Label label) {
-      if (label.index >= graph_.vertex_count()) {
-        throw std::out_of_range("a Label stands for no vertex");
-      }
-      return label.index;
-    });
-    return [spellings = graph_.directory().spellings_of(cluster_, indices)](
-               RowWriter& row, std::size_t i) { row.id(spellings, i); };
-  }
-
-  bool has_further() const { return !further_.name.empty(); }
-
-  auto further_adder(const Array<Label>& labels) {
+  /// Makes `add(row, i)`, which spells `labels[i]`, or leaves the field empty if that is no vertex.
+  auto label_adder(const Array<Label>& labels) {
+    const Directory& directory = graph_.directory();
+    // One worker has all ids at hand, and looks them up while it writes, on all threads.
+    const bool asks = cluster_.size() > 1;
     const auto is_vertex = [count = graph_.vertex_count()](Label label) {
       return label.index < count;
     };
-    Array<Index> indices(has_further() ? labels.size() : 0);
-    for (std::size_t i = 0; i < indices.size(); ++i) {
-      indices[i] = is_vertex(labels[i]) ? labels[i].index : 0;
-    }
-    Ids spellings = has_further() ? graph_.directory().spellings_of(cluster_, indices) : Ids();
-    return [&labels, is_vertex, spellings = std::move(spellings)](RowWriter& row, std::size_t i) {
-      if (spellings.size() > 0) is_vertex(labels[i]) ? row.id(spellings, i) : row.plain("");
+    Array<Index> indices(asks ? labels.size() : 0);
+    parallel_each(indices.size(),
+                  [&](std::size_t i) { indices[i] = is_vertex(labels[i]) ? labels[i].index : 0; });
+    return [&, asks, is_vertex, spellings = directory.spellings_of(cluster_, indices)](
+               RowWriter& row, std::size_t i) {
+      if (!is_vertex(labels[i])) return row.plain("");
+      if (asks) return row.id(spellings, i);
+      const Directory::Place place = directory.place_of(labels[i].index);
+      row.id(directory.sides()[place.side].ids, place.offset);
     };
   }
+
+  auto value_adder(const Array<Label>& labels) {
+    const Index count = graph_.vertex_count();
+    if (std::ranges::any_of(labels, [&](Label label) { return label.index >= count; })) {
+      throw std::out_of_range("a Label stands for no vertex");
+    }
+    return label_adder(labels);
+  }
+
+  bool has_further() const { return !further_.name.empty(); }
 
   template <class T>
   void write_entries(const std::vector<Entry<T>>& entries) {
@@ -202,11 +204,11 @@ class ResultWriter {
     const Ids ids = graph_.directory().spellings_of(cluster_, indices);
     Array<Label> further(entries.size());
     std::ranges::transform(entries, further.begin(), &Entry<T>::further);
-    const auto add_further = further_adder(further);
+    const auto add_further = label_adder(further);
     write_in_turn(entries.size(), [&](RowWriter& row, std::size_t i) {
       add_row(row, ids, i, graph_.directory().place_of(indices[i]).side, [&] {
         row.field(entries[i].value);
-        add_further(row, i);
+        if (has_further()) add_further(row, i);
       });
     });
   }
