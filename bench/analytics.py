@@ -9,7 +9,7 @@ import os
 import re
 import statistics
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -17,11 +17,10 @@ from pathlib import Path
 from analytics_inputs import Input, prepare
 from programs import DEFAULT_GASKET
 from table import print_table, rounded
-from timing import BenchmarkError, Figures, best_of, execute, exit_on_failure
+from timing import BenchmarkError, Figures, Side, best_of, execute, exit_on_failure
 
 SOURCE = "1"
 SAMPLES = "8"
-GAP_TRIALS = 3
 GAP_DELTAS = (2, 16, 128, 1024, 8192)
 
 
@@ -37,7 +36,7 @@ class Algorithm:
 ALGORITHMS = {
     "degree": Algorithm(),
     "bfs": Algorithm(
-        ["--source", SOURCE], ".el", True, ["bfs", "-r", SOURCE], {"reached": r"has (\d+) nodes"}
+        ["--source", SOURCE], ".el", True, ["bfs", "-r", SOURCE], {"reached": r"Tree has (\d+)"}
     ),
     "sssp": Algorithm(
         ["--source", SOURCE], ".wel", True, ["sssp", "-r", SOURCE], {"reached": r"reaches (\d+)"}
@@ -76,7 +75,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--gasket", type=Path, default=DEFAULT_GASKET)
     add("--algorithms", nargs="+", choices=ALGORITHMS, default=list(ALGORITHMS))
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all cores")
-    add("--repeats", type=int, default=3, help="runs of gasket (default: 3)")
+    add("--repeats", type=int, default=3, help="runs of each side (default: 3)")
     return parser.parse_args()
 
 
@@ -115,26 +114,24 @@ class Contest:
         return figures
 
     def gap(self, name: str, *flags: str | int) -> Figures:
-        """The best of its trials, and the whole run without the others."""
         _, file, directed = self.input_of(name)
         program, *own = ALGORITHMS[name].gap
-        trials = 1 if name in ("triangles", "betweenness") else GAP_TRIALS
-        command = [self.options.gap / program, *own, *flags, "-f", file, "-n", trials, "-a"]
+        command = [self.options.gap / program, *own, *flags, "-f", file, "-n", 1, "-a"]
         finished = execute(command + ([] if directed else ["-s"]), self.options.threads)
-        times = [float(time) for time in re.findall(r"Trial Time: *(\S+)", finished.output)]
-        figures = {"compute": min(times), "whole": finished.seconds - sum(times) + min(times)}
+        trial = re.findall(r"Trial Time: *(\S+)", finished.output)[0]
+        figures = {"compute": float(trial), "whole": finished.seconds}
         for answer, pattern in ALGORITHMS[name].gap_answers.items():
             figures[answer] = float(re.findall(pattern, finished.output)[0])
         return figures
 
-    def gap_with_best_delta(self) -> Figures:
-        best = self.gap("sssp", "-d", GAP_DELTAS[0])
-        for delta in GAP_DELTAS[1:]:
-            figures = self.gap("sssp", "-d", delta)
-            if figures["compute"] > best["compute"]:
+    def best_delta(self) -> int:
+        best = (math.inf, 0)
+        for delta in GAP_DELTAS:
+            seconds = self.gap("sssp", "-d", delta)["compute"]
+            if seconds > best[0]:
                 break
-            best = figures
-        return best
+            best = (seconds, delta)
+        return best[1]
 
     def grape(self, name: str) -> Figures:
         graph, file, _ = self.input_of(name)
@@ -174,17 +171,17 @@ class Contest:
         )
         return dict(json.loads(finished.output))
 
-    def peers(self, name: str) -> Iterator[tuple[str, Figures]]:
+    def peers(self, name: str) -> dict[str, Side]:
         if ALGORITHMS[name].gap:
-            if self.options.gap:
-                yield "GAP", self.gap_with_best_delta() if name == "sssp" else self.gap(name)
-        elif name in ("cdlp", "lcc"):
-            if self.options.grape:
-                yield "libgrape-lite", self.grape(name)
-        else:
-            for peer in filter(importlib.util.find_spec, ("networkit", "igraph")):
-                if figures := self.python_peer(peer, *self.input_of(name)[1:]).get(name):
-                    yield peer, figures
+            if not self.options.gap:
+                return {}
+            flags = ("-d", self.best_delta()) if name == "sssp" else ()
+            return {"GAP": partial(self.gap, name, *flags)}
+        if name in ("cdlp", "lcc"):
+            return {"libgrape-lite": partial(self.grape, name)} if self.options.grape else {}
+        installed = filter(importlib.util.find_spec, ("networkit", "igraph"))
+        results = {peer: self.python_peer(peer, *self.input_of(name)[1:]) for peer in installed}
+        return {peer: each[name].copy for peer, each in results.items() if name in each}
 
 
 def check(name: str, ours: Figures, peer: str, theirs: Figures) -> None:
@@ -204,10 +201,11 @@ def compare(options: argparse.Namespace) -> None:
     for name in options.algorithms:
         ratios = []
         for graph, contest in contests.items():
-            peers = dict(contest.peers(name))
-            if not peers:
+            sides = contest.peers(name)
+            if not sides:
                 continue
-            ours = best_of(options.repeats, {name: partial(contest.gasket, name)})[name]
+            peers = best_of(options.repeats, {**sides, "gasket": partial(contest.gasket, name)})
+            ours = peers.pop("gasket")
             for peer, theirs in peers.items():
                 check(name, ours, peer, theirs)
             fastest = min(peers, key=lambda peer: peers[peer]["compute"])

@@ -94,49 +94,60 @@ template <class Test, class Visit>
                                         const Visit& visit) {
   for (; begin < end; begin += 64) {
     std::uint64_t passed = 0;
-    const std::uint64_t count = std::min<std::uint64_t>(64, end - begin);
-    for (std::uint64_t i = 0; i < count; ++i) passed |= std::uint64_t{test(begin + i)} << i;
+    for (std::uint64_t i = std::min(end, begin + 64); i > begin; --i) {
+      passed = 2 * passed + std::uint64_t{test(i - 1)};
+    }
     for (; passed != 0; passed &= passed - 1) visit(begin + std::countr_zero(passed));
   }
 }
 
-/// The same with `test(item, position)` and `visit(item, position)`, over the edges
+/// The same with `test(item, neighbour, position)` and a like `visit`, over the edges
 /// `edges_of(item)` of all items. Short rows are strung together, since the end of each would cost
 /// a wrongly predicted branch, which is more than all its edges do.
 template <class T, class EdgesOf, class Test, class Visit>
-[[gnu::always_inline]] inline void sift_edges(std::span<const T> items, EdgesOf&& edges_of,
-                                              const Test& test, const Visit& visit) {
+[[gnu::always_inline]] inline void sift_edges(const Adjacency& rows, std::span<const T> items,
+                                              EdgesOf&& edges_of, const Test& test,
+                                              const Visit& visit) {
   constexpr std::size_t short_row = 8;
-  constexpr std::size_t batch = 32;
-  std::array<EdgeRange, batch> rows;
-  using Places = std::array<std::uint8_t, batch * short_row>;  // a row above an offset in it
-  Places places;
-  const Places& all_places = detail::all_bytes;
+  constexpr std::size_t batch = detail::all_bytes.size() / short_row;
+  const Index* neighbours = rows.neighbours.data();
+  // A short row is copied with what follows it, so the last few count as long.
+  const std::uint64_t copyable =
+      rows.neighbours.size() + 1 - std::min(short_row, rows.neighbours.size() + 1);
+  std::array<EdgeRange, batch> ranges;
+  std::array<Index, batch * short_row> strung;
+  std::array<std::uint8_t, batch * short_row> places;  // each has a row above an offset in it
   for (; !items.empty(); items = items.subspan(std::min(batch, items.size()))) {
     const std::size_t row_count = std::min(batch, items.size());
-    for (std::size_t row = 0; row < row_count; ++row) rows[row] = edges_of(items[row]);
-    std::size_t count = 0;
     std::uint32_t long_rows = 0;
     for (std::size_t row = 0; row < row_count; ++row) {
-      const std::uint64_t length = rows[row].end - rows[row].begin;
-      std::memcpy(&places[count], &all_places[row * short_row], short_row * sizeof(places[0]));
-      count += length <= short_row ? length : 0;
-      long_rows |= std::uint32_t{length > short_row} << row;
+      const auto [begin, end] = ranges[row] = edges_of(items[row]);
+      __builtin_prefetch(neighbours + begin);
+      long_rows |= std::uint32_t{end - begin > short_row || begin >= copyable} << row;
+    }
+    std::size_t count = 0;
+    const auto all_rows = static_cast<std::uint32_t>((std::uint64_t{1} << row_count) - 1);
+    for (std::uint32_t rest = all_rows & ~long_rows; rest != 0; rest &= rest - 1) {
+      const std::size_t row = std::countr_zero(rest);
+      std::memcpy(&strung[count], neighbours + ranges[row].begin, short_row * sizeof(Index));
+      std::memcpy(&places[count], &detail::all_bytes[row * short_row], short_row);
+      count += ranges[row].end - ranges[row].begin;
     }
     const auto at_place = [&](const auto& call) {
       return [&](std::uint64_t i) {
         const std::size_t row = places[i] / short_row;
-        return call(items[row], rows[row].begin + (places[i] % short_row));
+        return call(items[row], strung[i], ranges[row].begin + (places[i] % short_row));
       };
     };
     sift(0, count, at_place(test), at_place(visit));
     for (; long_rows != 0; long_rows &= long_rows - 1) {
       const int row = std::countr_zero(long_rows);
-      const T item = items[row];
-      sift(
-          rows[row].begin, rows[row].end,
-          [&](std::uint64_t position) { return test(item, position); },
-          [&](std::uint64_t position) { visit(item, position); });
+      const auto in_row = [&, item = items[row]](const auto& call) {
+        return [&, item](std::uint64_t position) {
+          return call(item, neighbours[position], position);
+        };
+      };
+      sift(ranges[row].begin, ranges[row].end, in_row(test), in_row(visit));
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/per_thread.hpp>
+#include <gasket/base/random.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -175,6 +176,29 @@ Adjacency weighted_neighbours(const Strips& strips, std::span<const NumberedTile
     }
   });
   return rows;
+}
+
+LightEdges light_edges(const Adjacency& all) {
+  constexpr std::size_t for_each_vertex = 5;
+  const std::size_t wanted = for_each_vertex * all.size();
+  if (all.weights.size() <= 3 * wanted) return {};
+  std::array<double, 1024> sample;
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = all.weights[mix(i) % all.weights.size()];
+  std::ranges::sort(sample);
+  const double heavy_from = sample[sample.size() * wanted / all.weights.size()];
+  if (heavy_from == sample[0]) return {};
+  const auto add_rows = [&](Index begin, Index end, Adjacency& rows) {
+    for (Index vertex = begin; vertex < end; ++vertex) {
+      for (std::uint64_t i = all.begin[vertex]; i < all.begin[vertex + 1]; ++i) {
+        if (all.weights[i] >= heavy_from) continue;
+        rows.neighbours.push_back(all.neighbours[i]);
+        rows.weights.push_back(all.weights[i]);
+      }
+      rows.end_row();
+    }
+  };
+  return {make_adjacency(all.size(), add_rows), heavy_from};
 }
 
 }  // namespace gasket

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 
 namespace gasket {
@@ -46,5 +47,13 @@ Adjacency distinct_neighbours(const Strips& strips, std::span<const NumberedTile
 /// Every edge of those tiles, in no order, with its weight if `weights` is not empty.
 Adjacency weighted_neighbours(const Strips& strips, std::span<const NumberedTiles> sets,
                               std::span<const double> weights);
+
+/// The few lightest edges for each vertex, on average.
+struct LightEdges {
+  std::optional<Adjacency> rows;  ///< unset unless that leaves out most edges
+  double heavy_from = 0;          ///< the weight of all others is this or more
+};
+
+LightEdges light_edges(const Adjacency& all);
 
 }  // namespace gasket

@@ -22,6 +22,18 @@ const Numbered<View>& built(std::optional<Numbered<View>>& cache, bool numbered,
   return *cache;
 }
 
+/// Builds a view unless it is in `views`. The time of others that it asks for counts only once.
+template <class Key, class View, class Build>
+const View& kept(std::map<Key, View>& views, Key key, double& seconds, const Build& build) {
+  if (!views.contains(key)) {
+    const double before = seconds;
+    const Stopwatch building;
+    views.emplace(key, build());
+    seconds = before + building.seconds();
+  }
+  return views.at(key);
+}
+
 }  // namespace
 
 Shard::Shard(StoredEdges stored, std::optional<Tiles> out_tiles) : stored_(std::move(stored)) {
@@ -74,36 +86,31 @@ const Adjacency& Shard::neighbours(Edges edges) const {
 }
 
 const Adjacency& Shard::stored_neighbours(Edges stored) const {
-  std::optional<Adjacency>& cached = neighbours_.at(static_cast<int>(stored));
-  if (!cached) {
-    const std::vector<NumberedTiles> sets = tile_sets(stored, false);
-    const TimeSpent spent(build_seconds_);
-    cached = distinct_neighbours(strips(), sets);
-  }
-  return *cached;
+  return kept(neighbours_, stored, build_seconds_,
+              [&] { return distinct_neighbours(strips(), tile_sets(stored, false)); });
 }
 
 std::span<const Index> Shard::first_neighbours(Edges edges) const {
-  Array<Index>& firsts = first_neighbours_.at(static_cast<int>(directions(edges)));
-  if (firsts.empty()) {
+  return kept(first_neighbours_, directions(edges), build_seconds_, [&] {
     const Adjacency& all = neighbours(edges);
-    const TimeSpent spent(build_seconds_);
-    firsts.resize(all.size());
+    Array<Index> firsts(all.size());
     parallel_each(all.size(), [&](Index i) { firsts[i] = all[i].empty() ? i : all[i][0]; });
-  }
-  return firsts;
+    return firsts;
+  });
 }
 
 const Adjacency& Shard::weighted_neighbours(Edges edges, Merge merge) const {
-  std::optional<Adjacency>& cached =
-      weighted_neighbours_.at(static_cast<int>(directions(edges))).at(static_cast<int>(merge));
-  if (!cached) {
+  return kept(weighted_neighbours_, std::pair(directions(edges), merge), build_seconds_, [&] {
     const std::span<const double> merged = weights(merge);
-    const std::vector<NumberedTiles> sets = tile_sets(directions(edges), !merged.empty());
-    const TimeSpent spent(build_seconds_);
-    cached = gasket::weighted_neighbours(strips(), sets, merged);
-  }
-  return *cached;
+    return gasket::weighted_neighbours(strips(), tile_sets(directions(edges), !merged.empty()),
+                                       merged);
+  });
+}
+
+const LightEdges& Shard::light_neighbours(Edges edges, Merge merge) const {
+  return kept(light_neighbours_, std::pair(directions(edges), merge), build_seconds_, [&] {
+    return stored_.traits.weighted ? light_edges(weighted_neighbours(edges, merge)) : LightEdges();
+  });
 }
 
 std::span<const double> Shard::weights(Merge merge) const {

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -67,6 +68,7 @@ class Shard {
   std::span<const Index> first_neighbours(Edges edges) const;
   /// Each vertex's `edges` with their weights, loops and kept repeats included, in no order.
   const Adjacency& weighted_neighbours(Edges edges, Merge merge) const;
+  const LightEdges& light_neighbours(Edges edges, Merge merge) const;
 
   /// By edge number; empty if the graph has no weights.
   std::span<const double> weights(Merge merge) const;
@@ -86,10 +88,10 @@ class Shard {
   mutable std::optional<Numbered<Tiles>> out_tiles_;
   mutable std::optional<Numbered<Rows>> in_rows_;
   mutable std::optional<Numbered<Rows>> out_rows_;
-  mutable std::array<std::optional<Adjacency>, 4> neighbours_;  // these three by Edges
-  mutable std::array<Array<Index>, 4> first_neighbours_;
-  mutable std::array<std::array<std::optional<Adjacency>, 3>, 4>
-      weighted_neighbours_;  // then Merge
+  mutable std::map<Edges, Adjacency> neighbours_;
+  mutable std::map<Edges, Array<Index>> first_neighbours_;
+  mutable std::map<std::pair<Edges, Merge>, Adjacency> weighted_neighbours_;
+  mutable std::map<std::pair<Edges, Merge>, LightEdges> light_neighbours_;
   mutable Array<double> summed_weights_;
   mutable Array<double> least_weights_;
   mutable double build_seconds_ = 0;

@@ -80,22 +80,17 @@ class Peeling {
 
   void leave(bool concurrent, std::span<const Index> vertices, Expansion<Index>::EdgesOf edges_of) {
     const Index core = core_;
-    const Index* neighbours = rows_.neighbours.data();
     Index* left = left_.data();
     Array<Index>& next = next_.mine();
-    const auto prefetched = [&](Index vertex) {
-      __builtin_prefetch(rows_[vertex].data());
-      return edges_of(vertex);
+    const auto still_there = [=](Index /*removed*/, Index neighbour, std::uint64_t /*position*/) {
+      return std::atomic_ref(left[neighbour]).load(std::memory_order_relaxed) > core;
     };
-    const auto still_there = [=](Index /*removed*/, std::uint64_t position) {
-      return std::atomic_ref(left[neighbours[position]]).load(std::memory_order_relaxed) > core;
-    };
-    sift_edges(vertices, prefetched, still_there, [&](Index /*removed*/, std::uint64_t position) {
-      const Index neighbour = neighbours[position];
-      const Index before = lose_neighbour(left[neighbour], core, concurrent);
-      if (before == core + 1) next.push_back(neighbour);
-      if (before == untouched) touched_mirrors_.mine().push_back(neighbour);
-    });
+    sift_edges(rows_, vertices, edges_of, still_there,
+               [&](Index /*removed*/, Index neighbour, std::uint64_t /*position*/) {
+                 const Index before = lose_neighbour(left[neighbour], core, concurrent);
+                 if (before == core + 1) next.push_back(neighbour);
+                 if (before == untouched) touched_mirrors_.mine().push_back(neighbour);
+               });
   }
 
   void remove() {

@@ -28,6 +28,7 @@ struct Bfs : FromSource<Index> {
 
 struct Sssp : FromSource<double> {
   static constexpr auto weights = Merge::least;
+  static constexpr bool heavier_is_worse = true;
 
   double gather(double distance, const auto& edge) const {
     if (edge.weight() < 0) throw InputError("shortest paths cannot use a negative weight");

@@ -70,6 +70,23 @@ void join_edges(const Shard& shard, Forest forest) {
   });
 }
 
+/// For graphs with many edges to a vertex, after Sutton, Ben-Nun and Barak (2018). One edge each
+/// puts most vertices in the set of the first, which is usually a hub, and those need look no
+/// further: an edge that leaves that set is seen from its other end.
+void join_until_with_first(const Shard& shard, Index* parents) {
+  const Adjacency& rows = shard.neighbours(Edges::all);
+  const Index* firsts = shard.first_neighbours(Edges::all).data();
+  parallel_each(rows.size(),
+                [=](Index vertex) { parents[vertex] = std::min(vertex, firsts[vertex]); });
+  parallel_each(rows.size(), [&rows, forest = Forest(parents)](Index vertex) {
+    if (forest.parent(forest.parent(vertex)) == 0) return;
+    for (const Index neighbour : rows[vertex]) {
+      if (forest.root(vertex) == 0) return;
+      forest.join(vertex, neighbour);
+    }
+  });
+}
+
 /// A set's least vertex.
 struct Least {
   Index index;
@@ -130,12 +147,14 @@ VertexData<Label> wcc(const Graph& graph, const RunOptions& options) {
   const Layout& layout = graph.layout();
   Recording recording(graph.cluster(), options);
   Array<Index> parents(layout.local_count());
+  if (layout.shard.edge_count() > 8 * parents.size()) {
+    join_until_with_first(layout.shard, parents.data());
+  } else {
+    parallel_each(parents.size(), [&](Index node) { parents[node] = node; });
+    join_edges(layout.shard, Forest(parents.data()));
+  }
   Array<Index> least(layout.local_count());
-  parallel_each(parents.size(), [&](Index node) {
-    parents[node] = node;
-    least[node] = layout.indices[node];
-  });
-  join_edges(layout.shard, Forest(parents.data()));
+  parallel_each(least.size(), [&](Index node) { least[node] = layout.indices[node]; });
   parallel_each(parents.size(), [&, forest = Forest(parents.data())](Index node) {
     const std::atomic_ref of_set(least[forest.root(node)]);
     Index seen = of_set.load(std::memory_order_relaxed);

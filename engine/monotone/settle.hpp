@@ -47,12 +47,19 @@ RunStats settle(const Graph& graph, const P& program, const RunOptions& options,
     };
     return mail.deliver(at_mirror, !shard.done());
   };
-  while (exchange()) {
-    for (std::uint64_t work = 0; work < work_between_exchanges && !shard.done();) {
-      const auto [vertices, edges] = shard.step();
-      recording.superstep(vertices);
-      work += vertices + edges;
+  const auto spread = [&] {
+    while (exchange()) {
+      for (std::uint64_t work = 0; work < work_between_exchanges && !shard.done();) {
+        const auto [vertices, edges] = shard.step();
+        recording.superstep(vertices);
+        work += vertices + edges;
+      }
     }
+  };
+  spread();
+  if constexpr (PrefersLightEdges<P>) {
+    shard.add_heavy_edges();
+    spread();
   }
   shard.values.shorten(layout.master_count);
   result.local = std::move(shard.values);

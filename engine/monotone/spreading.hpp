@@ -1,17 +1,17 @@
 #pragma once
 
+#include <gasket/base/radix_sort.hpp>
 #include <gasket/engine/frontier.hpp>
-#include <gasket/engine/monotone/program.hpp>
+#include <gasket/engine/monotone/level_sweep.hpp>
+#include <gasket/engine/monotone/light_edges.hpp>
 
 #include <array>
 #include <atomic>
 #include <bit>
 
 // A monotone program on one shard. Improved vertices wait in a far bucket. Each step moves the best
-// of them to the near bucket, as in the stepping algorithms of Dong, Gu, Sun and Zhang (2021), and
-// passes their values on. It pushes along their edges or, where all have one value and that is
-// cheaper, lets the other vertices pull, each only until it meets one of them (Beamer, Asanović and
-// Patterson, 2012).
+// of them to the near bucket and passes their values on, as in the stepping algorithms of Dong, Gu,
+// Sun and Zhang (2021). The buckets' bound comes from a sample, so there is no width to tune.
 
 namespace gasket::detail {
 
@@ -30,8 +30,8 @@ class Spreading {
         program_(program),
         layout_(graph.layout()),
         table_(graph, layout_),
-        rows_(pushed_rows(layout_.shard)),
-        expansion_(rows_) {
+        rows_(&first_rows()),
+        expansion_(*rows_) {
     parallel_slices(layout_.master_count, light_grain, [&](std::size_t begin, std::size_t end) {
       Sink sink = my_sink();
       for (std::size_t master = begin; master < end; ++master) {
@@ -43,7 +43,7 @@ class Spreading {
     });
   }
 
-  bool done() const { return far_.empty(); }
+  bool done() const { return far_.empty() && swept_.vertices == 0; }
 
   /// Takes a value from another worker, and returns whether it is an improvement.
   bool offer(Index vertex, Value value) {
@@ -55,19 +55,48 @@ class Spreading {
   }
 
   Work step() {
+    if constexpr (IgnoresEdge<P>) {
+      if (swept_.vertices > 0) {
+        if (far_.empty() && should_pull(swept_level_, swept_.edges)) return pull_again();
+        list_swept();
+      }
+    }
     one_value_ ? near_.swap(far_) : fill_near();
     const Survey survey = survey_near();
     const bool level = IgnoresEdge<P> && survey.best == survey.worst;
     one_value_ = level && far_.empty();
-    if (level && pulling_is_cheaper(survey)) {
-      pull(survey.best);
-    } else {
-      push(survey, level);
-    }
+    level&& sweep_.suits(survey.edges) ? sweep(survey) : push(survey, level);
     Work work = {near_.size(), survey.edges};
     again_.for_each([&](Continuation& own) { work.vertices += std::exchange(own.updates, 0); });
     near_.clear();
     return work;
+  }
+
+  /// Once all workers are done, brings in the edges that have been left out so far.
+  void add_heavy_edges() {
+    if (!heavy_from_) return;
+    rows_ = &rows_over(opposite(P::gather_edges));
+    expansion_ = Expansion<Offer>(*rows_);
+    const HeavyWork<P> plan = plan_heavy_work<P>(program_, table_, *rows_, values, *heavy_from_);
+    const Adjacency& pulled = plan.pull_above == worst ? *rows_ : rows_over(P::gather_edges);
+    parallel_slices(values.size(), 1024, [&](std::size_t begin, std::size_t end) {
+      Array<Offer>& improved = near_.mine();
+      Array<Offer>& far = far_.mine();
+      for (auto vertex = static_cast<Index>(begin); vertex < end; ++vertex) {
+        if (better<P>(values[vertex], plan.push_below)) far.push_back({vertex, values[vertex]});
+        if (!better<P>(plan.pull_above, values[vertex])) continue;
+        const Value best = best_term(pulled, vertex);
+        if (better<P>(best, values[vertex])) improved.push_back({vertex, best});
+      }
+    });
+    near_.for_each_part(true, [&](std::span<const Offer> improved) {
+      Sink sink = my_sink();
+      for (const Offer offer : improved) {
+        values[offer.vertex] = offer.value;
+        sink.add(offer);
+      }
+    });
+    near_.clear();
   }
 
   Column<Value> values;           ///< of all local vertices
@@ -117,13 +146,22 @@ class Spreading {
     }
   };
 
-  static const Adjacency& pushed_rows(const Shard& shard) {
+  const Adjacency& rows_over(Edges edges) const {
     if constexpr (ReadsWeights<P>) {
-      if (shard.stored().traits.weighted) {
-        return shard.weighted_neighbours(opposite(P::gather_edges), P::weights);
+      if (layout_.shard.stored().traits.weighted) {
+        return layout_.shard.weighted_neighbours(edges, P::weights);
       }
     }
-    return shard.neighbours(opposite(P::gather_edges));
+    return layout_.shard.neighbours(edges);
+  }
+
+  const Adjacency& first_rows() {
+    if constexpr (PrefersLightEdges<P>) {
+      const LightEdges& light =
+          layout_.shard.light_neighbours(opposite(P::gather_edges), P::weights);
+      if (light.rows) return heavy_from_ = light.heavy_from, *light.rows;
+    }
+    return rows_over(opposite(P::gather_edges));
   }
 
   Sink my_sink() { return {far_.mine(), with_replicas.mine(), layout_.interior_count}; }
@@ -136,10 +174,11 @@ class Spreading {
     std::array<Offer, most_samples> sample;
     for (std::size_t i = 0; i < count; ++i) sample[i] = far_[((2 * i) + 1) * size / (2 * count)];
     std::ranges::sort(sample.begin(), sample.begin() + count, better<P>, &Offer::value);
+    const std::uint64_t wanted = std::max<std::uint64_t>(2 * size, 2048);
     std::uint64_t edges = 0;
     for (const Offer offer : std::span(sample).first(count)) {
-      if (offer.value == values[offer.vertex]) edges += rows_.degree(offer.vertex);
-      if (edges >= 2 * count) return offer.value;
+      if (offer.value == values[offer.vertex]) edges += rows_->degree(offer.vertex);
+      if (edges * size >= wanted * count) return offer.value;
     }
     return worst;
   }
@@ -158,15 +197,20 @@ class Spreading {
           [&](std::uint64_t i) { near.push_back(std::exchange(from_back(i), far[--end])); });
       far.resize(end);
     });
+    if (near_.size() < light_grain) return;
+    // Rough order is enough for the rows to be read as a stream.
+    const int shift = std::max(0, static_cast<int>(std::bit_width(values.size())) - 11);
+    near_.for_each_part(true, [&](Array<Offer>& near) {
+      radix_sort(near, 11, [shift](Offer offer) { return offer.vertex >> shift; });
+    });
   }
 
   Survey survey_near() {
     const auto add_up = [&](std::span<const Offer> offers, Survey& total) {
       Survey survey;
-      for (const Offer offer : offers) {
-        __builtin_prefetch(rows_.neighbours.data() + rows_.begin[offer.vertex]);
-        survey.add({rows_.degree(offer.vertex), offer.value, offer.value});
-      }
+      for (const Offer offer : offers) survey.edges += rows_->degree(offer.vertex);
+      for (const Offer offer : one_value_ ? offers.first(1) : offers)
+        survey.add({0, offer.value, offer.value});
       total.add(survey);
     };
     Survey total;
@@ -192,13 +236,14 @@ class Spreading {
 
   using EdgesOf = typename Expansion<Offer>::EdgesOf;
 
-  /// What it improves to within `limit` goes to `again`. Returns the number of edges.
+  /// What it improves to within `limit` goes to `again`. Returns the number of edges. On a
+  /// `Level`, all offers have the value `limit`.
+  template <bool Level>
   [[gnu::noinline]] std::uint64_t push_offers(std::span<const Offer> offers, EdgesOf& edges_of,
-                                              bool contended, Value limit, Array<Offer>& again) {
+                                              bool concurrent, Value limit, Array<Offer>& again) {
     Sink sink = my_sink();
-    const Index* neighbours = rows_.neighbours.data();
     const double* weights =
-        ReadsWeights<P> && !rows_.weights.empty() ? rows_.weights.data() : nullptr;
+        ReadsWeights<P> && !rows_->weights.empty() ? rows_->weights.data() : nullptr;
     Value* value = values.data();
     const auto read = [value](Index vertex) {
       return std::atomic_ref(value[vertex]).load(std::memory_order_relaxed);
@@ -206,28 +251,29 @@ class Spreading {
     std::uint64_t walked = 0;
     const auto fresh_edges = [&](Offer offer) {
       const EdgeRange edges = edges_of(offer);
+      if constexpr (Level) return edges;
       const std::uint64_t count = (edges.end - edges.begin) * (read(offer.vertex) == offer.value);
-      __builtin_prefetch(neighbours + edges.begin);
       if (weights != nullptr) __builtin_prefetch(weights + edges.begin);
       walked += count;
       return EdgeRange{edges.begin, edges.begin + count};
     };
-    const auto offer_along = [&](Offer from, std::uint64_t position) -> Offer {
-      const Index to = neighbours[position];
+    const auto term_along = [&, limit](Offer from, Index to, std::uint64_t position) {
       const double weight = weights == nullptr ? 1 : weights[position];
-      return {to, term_of(program_, from.value, {{table_, to}, {table_, from.vertex}, weight})};
+      return term_of(program_, Level ? limit : from.value,
+                     {{table_, to}, {table_, from.vertex}, weight});
     };
-    const auto improves = [&](Offer from, std::uint64_t position) {
-      const Offer offer = offer_along(from, position);
-      return better<P>(offer.value, read(offer.vertex));
+    const auto improves = [&](Offer from, Index to, std::uint64_t position) {
+      return better<P>(term_along(from, to, position), read(to));
     };
     const std::array<Array<Offer>*, 2> buckets = {&again, &sink.far};
-    sift_edges(offers, fresh_edges, improves, [&](Offer from, std::uint64_t position) {
-      const Offer offer = offer_along(from, position);
-      if (!improve(value[offer.vertex], offer.value, contended)) return;
-      sink.note(offer.vertex);
-      buckets[better<P>(limit, offer.value)]->push_back(offer);
-    });
+    sift_edges(*rows_, offers, fresh_edges, improves,
+               [&](Offer from, Index to, std::uint64_t position) {
+                 const Value term = term_along(from, to, position);
+                 if (!improve(value[to], term, concurrent && !Level)) return;
+                 sink.note(to);
+                 (Level ? sink.far : *buckets[better<P>(limit, term)]).push_back({to, term});
+                 __builtin_prefetch(&rows_->begin[to]);
+               });
     return walked;
   }
 
@@ -235,14 +281,17 @@ class Spreading {
   void push(const Survey& survey, bool level) {
     const auto task = [&](bool concurrent, std::span<const Offer> offers, EdgesOf edges_of) {
       auto& [again, current, updates] = again_.mine();
-      const bool contended = concurrent && !level;
-      const std::uint64_t allowance =
-          2 * push_offers(offers, edges_of, contended, survey.worst, again);
-      for (std::uint64_t spent = 0; spent < allowance && !again.empty();) {
+      if constexpr (IgnoresEdge<P>) {
+        if (level) return void(push_offers<true>(offers, edges_of, concurrent, survey.best, again));
+      }
+      const auto push_some = [&](std::span<const Offer> some) {
+        return push_offers<false>(some, edges_of, concurrent, survey.worst, again);
+      };
+      const std::uint64_t allowance = 2 * push_some(offers);
+      for (std::uint64_t spent = 0; spent < allowance && !again.empty(); current.clear()) {
         current.swap(again);
-        spent += push_offers(current, edges_of, contended, survey.worst, again);
+        spent += push_some(current);
         updates += current.size();
-        current.clear();
       }
       if (!again.empty()) far_.mine().insert(far_.mine().end(), again.begin(), again.end());
       again.clear();
@@ -250,93 +299,66 @@ class Spreading {
     expansion_.run(near_, survey.edges, task);
   }
 
+  Value best_term(const Adjacency& rows, Index vertex) const {
+    Value best = worst;
+    for (std::uint64_t i = rows.begin[vertex]; i < rows.begin[vertex + 1]; ++i) {
+      const Index from = rows.neighbours[i];
+      if (values[from] == worst) continue;
+      const MonotoneEdge edge({table_, vertex}, {table_, from}, rows.weights[i]);
+      CombineOf<P>::add(best, term_of(program_, values[from], edge));
+    }
+    return best;
+  }
+
   Value term_for(Value level) const {
     return term_of(program_, level, {{table_, 0}, {table_, 0}, 1});
   }
 
-  /// Tries a pull on a sample of the vertices.
-  bool pulling_is_cheaper(const Survey& survey) {
-    constexpr std::size_t samples = 128;
-    if (survey.edges < std::max(values.size() / 2, samples)) return false;
-    const Adjacency& rows = layout_.shard.neighbours(P::gather_edges);
-    const Value term = term_for(survey.best);
-    std::uint64_t probes = 0;
-    for (std::size_t i = 0; i < samples; ++i) {
-      const auto vertex = static_cast<Index>(((2 * i) + 1) * values.size() / (2 * samples));
-      if (!better<P>(term, values[vertex])) continue;
-      const std::span<const Index> row = rows[vertex];
-      const auto at_level = [&](Index neighbour) { return values[neighbour] == survey.best; };
-      probes += 1 + (std::ranges::find_if(row, at_level) - row.begin());
-    }
-    return probes * values.size() / samples < 2 * survey.edges;
+  bool should_pull(Value level, std::uint64_t edges) const {
+    return sweep_.suits(edges) && sweep_.pulling_is_cheaper(level, term_for(level), edges);
   }
 
-  /// A bit for each of up to 64 vertices from `first` on. Bytes come first, which vectorises.
-  template <class Test>
-  std::uint64_t bits_where(std::size_t first, const Test& test) const {
-    std::array<std::uint8_t, 64> passed{};
-    const std::size_t count = std::min<std::size_t>(64, values.size() - first);
-    for (std::size_t i = 0; i < count; ++i) passed[i] = test(first + i);
-    std::uint64_t bits = 0;
-    for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, 8>>(passed)) {
-      bits = bits >> 8 | (eight * 0x0102'0408'1020'4080 & 0xff00'0000'0000'0000);
+  void sweep(const Survey& level) {
+    if constexpr (IgnoresEdge<P>) {
+      swept_level_ = term_for(level.best);
+      if (should_pull(level.best, level.edges)) {
+        sweep_.mark(level.best);
+        swept_ = sweep_.pull(swept_level_);
+      } else {
+        swept_ = sweep_.push(expansion_, near_, level.edges, swept_level_);
+      }
     }
-    return bits;
   }
 
-  void pull(Value level) {
-    constexpr std::size_t grain = 64;
-    const Adjacency& rows = layout_.shard.neighbours(P::gather_edges);
-    const Index* firsts = layout_.shard.first_neighbours(P::gather_edges).data();
-    const Value term = term_for(level);
-    Value* value = values.data();
-    level_bits_.resize(slice_count(values.size(), 64));
-    std::uint64_t* bits = level_bits_.data();
-    parallel_slices(level_bits_.size(), 4 * grain, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t word = begin; word < end; ++word) {
-        bits[word] = bits_where(word * 64, [=](std::size_t i) { return value[i] == level; });
-      }
+  Work pull_again() {
+    swept_level_ = term_for(swept_level_);
+    const auto [vertices, edges] = std::exchange(swept_, sweep_.pull(swept_level_));
+    return {vertices, edges};
+  }
+
+  void list_swept() {
+    sweep_.for_each_found([&] {
+      return [&far = far_.mine(), level = swept_level_](Index vertex) {
+        far.push_back({vertex, level});
+      };
     });
-    const auto at_level = [=](Index vertex) { return (bits[vertex / 64] >> vertex % 64 & 1) != 0; };
-    parallel_slices(level_bits_.size(), grain, [&](std::size_t begin, std::size_t end) {
-      Sink sink = my_sink();
-      sink.far.reserve(values.size());  // pages cost nothing until they are filled, and growth does
-      for (std::size_t first = begin * 64; first < end * 64; first += 64) {
-        const auto is_open = [=](std::size_t i) { return better<P>(term, value[i]); };
-        const std::uint64_t open = bits_where(first, is_open);
-        std::uint64_t found = 0;
-        for (std::uint64_t rest = open; rest != 0; rest &= rest - 1) {
-          const int bit = std::countr_zero(rest);
-          found |= std::uint64_t{at_level(firsts[first + bit])} << bit;
-        }
-        for (std::uint64_t rest = open & ~found; rest != 0; rest &= rest - 1) {
-          __builtin_prefetch(rows.neighbours.data() + rows.begin[first + std::countr_zero(rest)]);
-        }
-        for (std::uint64_t rest = open & ~found; rest != 0; rest &= rest - 1) {
-          const int bit = std::countr_zero(rest);
-          const std::span<const Index> row = rows[static_cast<Index>(first + bit)];
-          found |= std::uint64_t{std::ranges::any_of(row, at_level)} << bit;
-        }
-        for (; found != 0; found &= found - 1) {
-          const auto vertex = static_cast<Index>(first + std::countr_zero(found));
-          value[vertex] = term;
-          sink.add({vertex, term});
-        }
-      }
-    });
+    swept_ = {};
   }
 
   const P& program_;
   const Layout& layout_;
   const VertexTable table_;
-  const Adjacency& rows_;
+  std::optional<double> heavy_from_;  // while `rows_` lacks the edges of this weight and more
+  const Adjacency* rows_;
   Frontier<Offer> near_;
   Frontier<Offer> far_;
   bool one_value_ = false;  // all of the far bucket has it, as between the levels of a search
   PerThread<Continuation> again_;
   PerThread<Survey> surveys_;
   Expansion<Offer> expansion_;
-  Array<std::uint64_t> level_bits_;
+  LevelSweep<P> sweep_{layout_, values, with_replicas};
+  typename LevelSweep<P>::Found swept_;  // belongs in the far bucket, but is held as bits
+  Value swept_level_ = worst;
 };
 
 }  // namespace gasket::detail

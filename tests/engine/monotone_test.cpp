@@ -100,8 +100,8 @@ TEST(Hubs, HaveEachEdgeWalkedOnceThoughThreadsShareThem) {
     const auto task = [&](bool /*concurrent*/, std::span<const Index> vertices, auto edges_of) {
       pieces += vertices.size() == 1 ? 1 : 0;
       sift_edges(
-          vertices, edges_of, [](Index, std::uint64_t) { return true; },
-          [&](Index, std::uint64_t position) { ++visits[position]; });
+          rows, vertices, edges_of, [](Index, Index, std::uint64_t) { return true; },
+          [&](Index, Index, std::uint64_t position) { ++visits[position]; });
     };
     Expansion<Index>(rows).run(all, visits.size(), task);
     EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), 2 * leaves);

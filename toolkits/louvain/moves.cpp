@@ -99,7 +99,8 @@ class Mover {
     double best_score = -std::numeric_limits<double>::infinity();
     Index best = home;
     const auto count = [&](const auto& add) {
-      for (const Index neighbour : rows[node]) __builtin_prefetch(&community_of_[neighbour]);
+      for (const Index neighbour : rows[node])
+        __builtin_prefetch(&communities_[community_of_[neighbour]]);
       for (std::uint64_t i = rows.begin[node]; i < rows.begin[node + 1]; ++i) {
         add(community_of_[rows.neighbours[i]], rows.weight(i));
       }
