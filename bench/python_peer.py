@@ -8,13 +8,14 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 Algorithm = tuple[Callable[[], Any], Callable[[Any], dict[str, float]]]
 """What is timed, and what turns its result into gasket's metrics."""
 
 
-def networkit_algorithms(library: Any, file: str, directed: bool) -> dict[str, Algorithm]:
+def networkit_algorithms(library: ModuleType, file: str, directed: bool) -> dict[str, Algorithm]:
     graph = library.graphio.EdgeListReader(" ", 0, directed=directed).read(file)
     quality = library.community.Modularity().getQuality
     return {
@@ -41,7 +42,7 @@ def networkit_algorithms(library: Any, file: str, directed: bool) -> dict[str, A
     }
 
 
-def igraph_algorithms(library: Any, file: str, directed: bool) -> dict[str, Algorithm]:
+def igraph_algorithms(library: ModuleType, file: str, directed: bool) -> dict[str, Algorithm]:
     graph = library.Graph.Read_Edgelist(file, directed=directed)
     return {
         "degree": (graph.degree, lambda degrees: {"highest_degree": max(degrees)}),

@@ -265,12 +265,14 @@ class Spreading {
     const auto improves = [&](Offer from, Index to, std::uint64_t position) {
       return better<P>(term_along(from, to, position), read(to));
     };
+    const bool has_sinks = layout_.shard.directions(P::gather_edges) != Edges::all;
     const std::array<Array<Offer>*, 2> buckets = {&again, &sink.far};
     sift_edges(*rows_, offers, fresh_edges, improves,
                [&](Offer from, Index to, std::uint64_t position) {
                  const Value term = term_along(from, to, position);
                  if (!improve(value[to], term, concurrent && !Level)) return;
                  sink.note(to);
+                 if (has_sinks && rows_->degree(to) == 0) return;
                  (Level ? sink.far : *buckets[better<P>(limit, term)]).push_back({to, term});
                  __builtin_prefetch(&rows_->begin[to]);
                });

@@ -182,6 +182,27 @@ TEST_P(EveryRig, ParentsFormATreeOfShortestPaths) {
   }
 }
 
+TEST_P(EveryCut, PathsAreShortestWhereMostEdgesAreLeftForLast) {
+  for (const bool directed : {true, false}) {
+    // A dense core, for pulls and light edges, with a tail that only heavy edges lead to.
+    Random random(directed ? 1 : 2);
+    std::vector<Listing> edges;
+    edges.reserve(30'100);
+    for (int i = 0; i < 30'000; ++i)
+      edges.push_back({random() % 300, random() % 300, random.real()});
+    for (std::uint64_t i = 300; i < 400; ++i)
+      edges.push_back({random() % i, i, i % 2 == 0 ? 0 : 0.9});
+    const Model model(edges, {.directed = directed, .weighted = true});
+    const Reals hops = model.distances(7, false);
+    const Reals distances = model.distances(7, true);
+    rig().with(model, [&](const Graph& graph) {
+      EXPECT_EQ(hops_in_id_order(graph, bfs(graph, "7")), hops);
+      EXPECT_EQ(in_id_order(graph, sssp(graph, "7")), distances);
+      EXPECT_EQ(labels_in_id_order(graph, wcc(graph)), Indices(model.size(), 0));
+    });
+  }
+}
+
 TEST(Louvain, FindsPlantedGroupsAndCopesWithNoWeightAtAll) {
   constexpr Index size = 40;
   Random random(1);
