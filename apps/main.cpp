@@ -6,8 +6,9 @@
 int main(int argc, char** argv) {
   namespace commands = gasket::commands;
   std::vector<gasket::Command> all;
-  for (const auto family : {commands::scores, commands::paths, commands::groups,
-                            commands::recommenders, commands::data, commands::cluster}) {
+  for (const auto family :
+       {commands::scores, commands::paths, commands::groups, commands::recommenders, commands::data,
+        commands::partitioning, commands::cluster}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return gasket::run_main(

@@ -13,6 +13,7 @@ std::vector<Command> paths();
 std::vector<Command> groups();
 std::vector<Command> recommenders();
 std::vector<Command> data();
+std::vector<Command> partitioning();
 std::vector<Command> cluster();
 
 inline const Graph& graph_for(Task& task, WeightUse weights) {
