@@ -44,6 +44,21 @@ TEST_F(CheckpointFlag, PageRankResumesOnOtherWorkersUnderEveryEngine) {
   }
 }
 
+TEST_F(CheckpointFlag, TrainersResumeOnOtherWorkers) {
+  output("gasket generate ratings --scale 8 -o r.csv");
+  for (const char* trainer : {"als", "sgd"}) {
+    const std::string train = fmt::format(
+        "gasket {0} r.csv --holdout 0.1 --rank 8 --iterations 10 --stats stats.json "
+        "--checkpoint {0} --checkpoint-every 9 --workers ",
+        trainer);
+    output(train + "3");
+    const double undisturbed = stat("test_rmse");
+    output(train + "2");
+    EXPECT_GE(stat("resumed_after"), 9);
+    EXPECT_NEAR(stat("test_rmse"), undisturbed, 0.005) << trainer;
+  }
+}
+
 TEST_F(CheckpointFlag, OtherInputOrOptionsAreRefused) {
   output(pagerank + "--checkpoint-every 5 -o out");
   expect_failure(pagerank + "--damping 0.9", 2, "--damping is unset there, but 0.9 here");

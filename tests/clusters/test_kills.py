@@ -14,10 +14,12 @@ from contextlib import suppress
 
 from jobs import GASKET, JobTest, Process, await_that
 
-# None of these has converged when it ends, so a round too many or too few would show.
+# The reals have not converged when these end, so a round too many or too few would show.
 WORK = [
     "pagerank grid.txt --damping 0.999 --iterations 300 --checkpoint-every 20 -o",
     "sssp grid.txt --source 0 --engine sync --checkpoint-every 8 -o",
+    "bfs grid.txt --source 0 --engine ssp --checkpoint-every 8 -o",
+    "color grid.txt --engine async --partitioner hash --checkpoint-every 5ms -o",
     "color grid.txt --partitioner hash --checkpoint-every 1 -o",
     "als ratings.csv --rank 8 --iterations 12 --checkpoint-every 3 --model",
     "sgd ratings.csv --rank 8 --iterations 60 --checkpoint-every 5 --model",
