@@ -7,6 +7,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 namespace gasket {
 namespace {
 
@@ -15,7 +18,7 @@ namespace {
 constexpr double nearly_whole = 1.01;
 
 /// METIS gives the better start below about this replication factor, and expansion above.
-constexpr double clustered = 1.15;
+double clustered(int part_count) { return 1 + (0.05 * std::log2(part_count)); }
 
 struct Attempt {
   EdgeParts parts;
@@ -35,7 +38,8 @@ Attempt attempt(const OwnedEdges& edges, const CutOptions& options, bool with_me
     if (!with_metis || start.replication < nearly_whole) return start;
     parts = std::move(start.parts);
   }
-  refine(edges, parts, options, is_small(edges) ? 6 : 2);
+  // With few parts, the first passes find nearly all that there is.
+  refine(edges, parts, options, is_small(edges) ? std::min(options.parts, 6) : 2);
   return balanced(edges, std::move(parts), options.parts);
 }
 
@@ -43,7 +47,7 @@ Attempt attempt(const OwnedEdges& edges, const CutOptions& options, bool with_me
 EdgeParts best_cut(const OwnedEdges& edges, const CutOptions& options) {
   const bool metis_first = is_small(edges) || edges.whole_owners || has_locality(edges);
   Attempt first = attempt(edges, options, metis_first);
-  if (edges.whole_owners || (first.replication < clustered) == metis_first)
+  if (edges.whole_owners || (first.replication < clustered(options.parts)) == metis_first)
     return std::move(first.parts);
   Attempt second = attempt(edges, options, !metis_first);
   return std::move(second.replication < first.replication ? second.parts : first.parts);

@@ -33,6 +33,11 @@ class Hdrf {
         degrees_(edges.replicas.size(), 0),
         loads_(part_count) {}
 
+  void prefetch(Index vertex) const {
+    __builtin_prefetch(&present_[vertex * words_]);
+    __builtin_prefetch(&degrees_[vertex]);
+  }
+
   Rank place(Index a, Index b, Index edge_count) {
     const auto degree_a = static_cast<float>(++degrees_[a]);
     const auto degree_b = static_cast<float>(++degrees_[b]);
@@ -114,9 +119,12 @@ EdgeParts cut_by_hdrf(const OwnedEdges& edges, const CutOptions& options) {
   // HDRF needs a stream in random order: in the order of the rows it would fill one part at a time.
   struct Bundle {
     Index owner;
+    Index head;
     EdgeIndex edge;
+    Index size;
   };
   constexpr std::uint64_t sweeps = 8;
+  constexpr std::size_t look_ahead = 12;
   Random random(options.seed, edges.cluster().rank());
   const std::uint64_t salt = random();
   Hdrf hdrf(edges, options.parts);
@@ -127,13 +135,19 @@ EdgeParts cut_by_hdrf(const OwnedEdges& edges, const CutOptions& options) {
     for (Index owner = 0; owner < edges.replicas.size(); ++owner) {
       for (EdgeIndex edge = edges.begin[owner]; edge < edges.begin[owner + 1];
            edge = edges.bundle_end(owner, edge)) {
-        if (mix(salt + edge) % sweeps == sweep) stream.push_back({owner, edge});
+        if (mix(salt + edge) % sweeps == sweep) {
+          stream.push_back({owner, edges.heads[edge], edge, edges.bundle_end(owner, edge) - edge});
+        }
       }
     }
     for (Index i = 1; i < stream.size(); ++i) std::swap(stream[i], stream[scaled(random(), i + 1)]);
-    for (const auto [owner, edge] : stream) {
-      const Index count = edges.bundle_end(owner, edge) - edge;
-      std::fill_n(&parts[edge], count, hdrf.place(owner, edges.heads[edge], count));
+    for (std::size_t i = 0; i < stream.size(); ++i) {
+      const Bundle& later = stream[std::min(i + look_ahead, stream.size() - 1)];
+      hdrf.prefetch(later.owner);
+      hdrf.prefetch(later.head);
+      __builtin_prefetch(&parts[later.edge]);
+      const auto [owner, head, edge, size] = stream[i];
+      std::fill_n(&parts[edge], size, hdrf.place(owner, head, size));
     }
   }
   rebalance(edges, parts, options.parts);

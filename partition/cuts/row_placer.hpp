@@ -38,7 +38,8 @@ struct Market {
   }
 };
 
-/// Finds the cheapest parts for one owner's edges at a time. Its loops over lanes are vector code.
+/// Finds the cheapest parts for one owner's edges at a time. Its loops over lanes become vector
+/// code only if they are not unrolled first.
 template <int Lanes>
 class RowPlacer {
  public:
@@ -112,7 +113,10 @@ class RowPlacer {
       }
       __builtin_prefetch(&counts_->seen(heads[edge]));
       spread = spread || counts_->is_spread(heads[edge]);
-      bundles_.push_back({edge, 1, lane});
+      Bundle& bundle = bundles_.emplace_back();
+      bundle.first = edge;
+      bundle.size = 1;
+      bundle.from = lane;
     }
     return spread && !bundles_.empty();
   }
@@ -124,6 +128,7 @@ class RowPlacer {
     const std::array<Index, Lanes> all = counts_->exact(owner);
     const float softness = softness_;
     Costs per_edge;
+#pragma GCC unroll 1
     for (int lane = 0; lane < Lanes; ++lane) {
       opening_[lane] = all[lane] == own[lane] ? 1 : 0;
       const auto edges = static_cast<std::int32_t>(all[lane] + (own[lane] == 0 ? 1 : 0));
@@ -134,12 +139,13 @@ class RowPlacer {
 
     costs_.resize(bundles_.size());
     for (std::size_t i = 0; i < bundles_.size(); ++i) {
-      const Bundle bundle = bundles_[i];
+      const Bundle& bundle = bundles_[i];
       const Index head = edges_->heads[bundle.first];
       const auto size = static_cast<float>(bundle.size);
       const float other_end = head == owner ? 0 : softness;
       const typename PartCounts<Lanes>::Seen seen = counts_->seen(head);
       Costs& costs = costs_[i];
+#pragma GCC unroll 1
       for (int lane = 0; lane < Lanes; ++lane) {
         costs[lane] =
             (other_end / (softness + static_cast<float>(seen[lane]))) + (size * per_edge[lane]);
@@ -160,6 +166,7 @@ class RowPlacer {
   float choose() {
     Costs totals = opening_;
     for (const Costs& costs : costs_) {
+#pragma GCC unroll 1
       for (int lane = 0; lane < Lanes; ++lane) totals[lane] += costs[lane];
     }
     Index next = cheapest(totals);
@@ -175,6 +182,7 @@ class RowPlacer {
         const Costs& costs = costs_[i];
         bundle.to = costs[next] < bundle.cost ? next : bundle.to;
         const float cost = bundle.cost = std::min(bundle.cost, costs[next]);
+#pragma GCC unroll 1
         for (int lane = 0; lane < Lanes; ++lane) {
           const float change = costs[lane] - cost;
           changes[lane] += change < 0 ? change : 0;
