@@ -115,10 +115,11 @@ Array<Rank> split_level(Level& level, const CutOptions& options) {
     parts = split(std::move(graph), options.parts, options.seed);
   }
   Array<Rank> by_slot(level.homes.size(), 0);
-  std::tie(nodes, parts) = broadcast(cluster, std::pair(std::move(nodes), std::move(parts)));
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (level.homes.rank_of(nodes[i]) == cluster.rank())
-      by_slot[level.homes.slot_of(nodes[i])] = parts[i];
+  const auto [all_nodes, their_parts] =
+      broadcast(cluster, std::pair(std::move(nodes), std::move(parts)));
+  for (std::size_t i = 0; i < all_nodes.size(); ++i) {
+    if (level.homes.is_here(all_nodes[i]))
+      by_slot[level.homes.slot_of(all_nodes[i])] = their_parts[i];
   }
   return by_slot;
 }
