@@ -81,7 +81,7 @@ std::string describe(const TrainingRound& round, std::uint64_t top) {
 }
 
 std::string pairs_with(std::uint64_t pairs, std::uint64_t cold) {
-  const std::string all = counted(pairs, "pair", "pairs");
+  std::string all = counted(pairs, "pair", "pairs");
   if (cold == 0) return all;
   return fmt::format("{}, {} of them cold: the user or the item was not in training", all,
                      grouped(cold));

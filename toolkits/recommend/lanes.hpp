@@ -5,8 +5,8 @@
 #include <cstring>
 #include <type_traits>
 
-// Vector arithmetic on short rows of floats. The systems here have a few dozen unknowns and number
-// in the millions, so a general matrix library spends more on packing them than on their products.
+// Vector arithmetic on short rows of floats. The rows lie scattered in memory and are used in
+// place, where a general matrix library would first copy them together.
 
 namespace gasket::factorisation {
 

@@ -12,6 +12,9 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
+#include <utility>
+#include <vector>
 
 namespace gasket {
 namespace factorisation {
@@ -65,10 +68,9 @@ UserParcel parcel_of(const UserRatings& ratings, FactorTable rows) {
   parcel.seen_items.resize(parcel.seen_begin.back());
   parallel_slices(ratings.size(), slots_per_task, [&](std::size_t begin, std::size_t end) {
     for (std::size_t slot = begin; slot < end; ++slot) {
-      Index* first = parcel.seen_items.data() + parcel.seen_begin[slot];
-      Index* middle = std::ranges::transform(ratings.training(slot), first, &Rating::item).out;
-      Index* last = std::ranges::transform(ratings.held_out(slot), middle, &Rating::item).out;
-      std::inplace_merge(first, middle, last);
+      const auto item = std::views::transform(&Rating::item);
+      std::ranges::merge(ratings.training(slot) | item, ratings.held_out(slot) | item,
+                         parcel.seen_items.data() + parcel.seen_begin[slot]);
     }
   });
   return parcel;
