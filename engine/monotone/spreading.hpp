@@ -1,23 +1,20 @@
 #pragma once
 
-#include <gasket/base/radix_sort.hpp>
-#include <gasket/engine/frontier.hpp>
+#include <gasket/engine/monotone/buckets.hpp>
 #include <gasket/engine/monotone/level_sweep.hpp>
 #include <gasket/engine/monotone/light_edges.hpp>
 
 #include <array>
 #include <atomic>
-#include <bit>
-
-// A monotone program on one shard. Improved vertices wait in a far bucket. Each step moves the best
-// of them to the near bucket and passes their values on, as in the stepping algorithms of Dong, Gu,
-// Sun and Zhang (2021). The buckets' bound comes from a sample, so there is no width to tune.
+#include <optional>
 
 namespace gasket::detail {
 
+/// A monotone program on one shard: step by step, improved vertices pass their values on.
 template <class P>
 class Spreading {
   using Value = ValueOf<P>;
+  using Offer = detail::Offer<Value>;
 
  public:
   struct Work {
@@ -43,7 +40,7 @@ class Spreading {
     });
   }
 
-  bool done() const { return far_.empty() && swept_.vertices == 0; }
+  bool done() const { return buckets_.nothing_waits() && swept_.vertices == 0; }
 
   /// Takes a value from another worker, and returns whether it is an improvement.
   bool offer(Index vertex, Value value) {
@@ -57,18 +54,22 @@ class Spreading {
   Work step() {
     if constexpr (IgnoresEdge<P>) {
       if (swept_.vertices > 0) {
-        if (far_.empty() && should_pull(swept_level_, swept_.edges)) return pull_again();
+        if (buckets_.nothing_waits() && should_pull(swept_level_, swept_.edges)) {
+          return pull_again();
+        }
         list_swept();
       }
     }
-    one_value_ ? near_.swap(far_) : fill_near();
+    one_value_ ? near_.swap(far_) : buckets_.fill_near(*rows_, updates_);
     const Survey survey = survey_near();
     const bool level = IgnoresEdge<P> && survey.best == survey.worst;
-    one_value_ = level && far_.empty();
-    level&& sweep_.suits(survey.edges) ? sweep(survey) : push(survey, level);
+    one_value_ = level && buckets_.nothing_waits();
+    const bool sweeps = level && sweep_.suits(survey.edges);
+    sweeps ? sweep(survey) : push(survey, level);
     Work work = {near_.size(), survey.edges};
     again_.for_each([&](Continuation& own) { work.vertices += std::exchange(own.updates, 0); });
     near_.clear();
+    updates_ += work.vertices;
     return work;
   }
 
@@ -104,14 +105,6 @@ class Spreading {
 
  private:
   static constexpr Value worst = CombineOf<P>::identity();
-
-  /// Stale once its vertex has a better value.
-  struct Offer {
-    Index vertex;
-    Value value;
-
-    operator Index() const { return vertex; }  // NOLINT(*-explicit-*): as Expansion asks
-  };
 
   /// Where one thread puts what it improves.
   struct Sink {
@@ -159,58 +152,22 @@ class Spreading {
     if constexpr (PrefersLightEdges<P>) {
       const LightEdges& light =
           layout_.shard.light_neighbours(opposite(P::gather_edges), P::weights);
-      if (light.rows) return heavy_from_ = light.heavy_from, *light.rows;
+      if (light.rows) {
+        heavy_from_ = light.heavy_from;
+        return *light.rows;
+      }
     }
     return rows_over(opposite(P::gather_edges));
   }
 
   Sink my_sink() { return {far_.mine(), with_replicas.mine(), layout_.interior_count}; }
 
-  /// The value up to which the far bucket has enough edges to repay a pass over it.
-  Value choose_limit() {
-    constexpr std::size_t most_samples = 128;
-    const std::size_t size = far_.size();
-    const std::size_t count = std::min(size, std::min(most_samples, 16 + (size / 256)));
-    std::array<Offer, most_samples> sample;
-    for (std::size_t i = 0; i < count; ++i) sample[i] = far_[((2 * i) + 1) * size / (2 * count)];
-    std::ranges::sort(sample.begin(), sample.begin() + count, better<P>, &Offer::value);
-    const std::uint64_t wanted = std::max<std::uint64_t>(2 * size, 2048);
-    std::uint64_t edges = 0;
-    for (const Offer offer : std::span(sample).first(count)) {
-      if (offer.value == values[offer.vertex]) edges += rows_->degree(offer.vertex);
-      if (edges * size >= wanted * count) return offer.value;
-    }
-    return worst;
-  }
-
-  void fill_near() {
-    const Value limit = choose_limit();
-    far_.for_each_part(far_.size() > 2048, [&](Array<Offer>& far) {
-      Array<Offer>& near = near_.mine();
-      // Filling gaps from the back moves only as many as are taken.
-      std::size_t end = far.size();
-      const auto from_back = [&, last = end - 1](std::uint64_t i) -> Offer& {
-        return far[last - i];
-      };
-      sift(
-          0, far.size(), [&](std::uint64_t i) { return !better<P>(limit, from_back(i).value); },
-          [&](std::uint64_t i) { near.push_back(std::exchange(from_back(i), far[--end])); });
-      far.resize(end);
-    });
-    if (near_.size() < light_grain) return;
-    // Rough order is enough for the rows to be read as a stream.
-    const int shift = std::max(0, static_cast<int>(std::bit_width(values.size())) - 11);
-    near_.for_each_part(true, [&](Array<Offer>& near) {
-      radix_sort(near, 11, [shift](Offer offer) { return offer.vertex >> shift; });
-    });
-  }
-
   Survey survey_near() {
     const auto add_up = [&](std::span<const Offer> offers, Survey& total) {
       Survey survey;
       for (const Offer offer : offers) survey.edges += rows_->degree(offer.vertex);
-      for (const Offer offer : one_value_ ? offers.first(1) : offers)
-        survey.add({0, offer.value, offer.value});
+      if (one_value_) offers = offers.first(1);
+      for (const Offer offer : offers) survey.add({0, offer.value, offer.value});
       total.add(survey);
     };
     Survey total;
@@ -226,12 +183,11 @@ class Spreading {
   /// Threads that all write one value need not agree on who does; the loser only adds a twin offer.
   static bool improve(Value& stored, Value term, bool contended) {
     const std::atomic_ref value(stored);
-    for (Value seen = value.load(std::memory_order_relaxed); better<P>(term, seen);) {
-      if (!contended) value.store(term, std::memory_order_relaxed);
-      if (!contended || value.compare_exchange_weak(seen, term, std::memory_order_relaxed))
-        return true;
+    Value seen = value.load(std::memory_order_relaxed);
+    if (!contended && better<P>(term, seen)) value.store(term, std::memory_order_relaxed);
+    while (contended && better<P>(term, seen) && !value.compare_exchange_weak(seen, term)) {
     }
-    return false;
+    return better<P>(term, seen);
   }
 
   using EdgesOf = typename Expansion<Offer>::EdgesOf;
@@ -267,15 +223,15 @@ class Spreading {
     };
     const bool has_sinks = layout_.shard.directions(P::gather_edges) != Edges::all;
     const std::array<Array<Offer>*, 2> buckets = {&again, &sink.far};
-    sift_edges(*rows_, offers, fresh_edges, improves,
-               [&](Offer from, Index to, std::uint64_t position) {
-                 const Value term = term_along(from, to, position);
-                 if (!improve(value[to], term, concurrent && !Level)) return;
-                 sink.note(to);
-                 if (has_sinks && rows_->degree(to) == 0) return;
-                 (Level ? sink.far : *buckets[better<P>(limit, term)]).push_back({to, term});
-                 __builtin_prefetch(&rows_->begin[to]);
-               });
+    const auto take_up = [&](Offer from, Index to, std::uint64_t position) {
+      const Value term = term_along(from, to, position);
+      if (!improve(value[to], term, concurrent && !Level)) return;
+      sink.note(to);
+      if (has_sinks && rows_->degree(to) == 0) return;
+      (Level ? sink.far : *buckets[better<P>(limit, term)]).push_back({to, term});
+      __builtin_prefetch(&rows_->begin[to]);
+    };
+    sift_edges(*rows_, offers, fresh_edges, improves, take_up);
     return walked;
   }
 
@@ -352,8 +308,10 @@ class Spreading {
   const VertexTable table_;
   std::optional<double> heavy_from_;  // while `rows_` lacks the edges of this weight and more
   const Adjacency* rows_;
-  Frontier<Offer> near_;
-  Frontier<Offer> far_;
+  Buckets<P> buckets_{values};
+  Frontier<Offer>& near_ = buckets_.near;
+  Frontier<Offer>& far_ = buckets_.far;
+  std::uint64_t updates_ = 0;
   bool one_value_ = false;  // all of the far bucket has it, as between the levels of a search
   PerThread<Continuation> again_;
   PerThread<Survey> surveys_;

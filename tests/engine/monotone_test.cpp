@@ -58,12 +58,12 @@ TEST_P(AnyEngine, MonotoneProgramsReachTheFixedPoint) {
   });
 }
 
-TEST(Monotone, ALongPathCostsFewExchanges) {
+TEST(Monotone, LabelsThatChaseEachOtherDownAPathCostLinearWork) {
   const Model path = path_model(20'000);
   Rig{3}.with(path, [&](const Graph& graph) {
     const auto result = run(graph, LeastAncestor{});
     EXPECT_EQ(in_id_order(graph, result.values), std::vector<Index>(path.size(), 0));
-    EXPECT_LT(result.stats.bytes_sent, path.size());
+    EXPECT_LT(result.stats.updates, 20 * path.size());
   });
 }
 
