@@ -154,7 +154,7 @@ class Contest:
         }
         with (folder / "result_frag_0").open() as lines:
             values = [float(line.split()[1]) for line in lines]
-        answer = (
+        answer: Figures = (
             {"communities": len(set(values))}
             if name == "cdlp"
             else {"mean_clustering": statistics.fmean(values)}

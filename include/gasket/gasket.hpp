@@ -4,6 +4,7 @@
 
 #include <gasket/apps/command.hpp>
 #include <gasket/base/per_thread.hpp>
+#include <gasket/base/radix_sort.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/cluster/launch.hpp>
 #include <gasket/engine/checkpoint/checkpoints.hpp>
@@ -14,7 +15,9 @@
 #include <gasket/engine/replicas.hpp>
 #include <gasket/engine/run.hpp>
 #include <gasket/graph/generate.hpp>
+#include <gasket/graph/vertex_order.hpp>
 #include <gasket/partition/ingress.hpp>
+#include <gasket/partition/parts.hpp>
 #include <gasket/toolkits/betweenness.hpp>
 #include <gasket/toolkits/color.hpp>
 #include <gasket/toolkits/communities.hpp>
