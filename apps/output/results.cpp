@@ -168,7 +168,7 @@ class ResultWriter {
   }
 
   /// Makes `add(row, i)`, which spells `labels[i]`, or leaves the field empty if that is no vertex.
-  auto label_adder(const Array<Label>& labels) {
+  std::function<void(RowWriter&, std::size_t)> label_adder(const Array<Label>& labels) {
     const Directory& directory = graph_.directory();
     // One worker has all ids at hand, and looks them up while it writes, on all threads.
     const bool asks = cluster_.size() > 1;

@@ -55,7 +55,8 @@ void SharedChunks::send(int share, const Chunk& chunk) const {
 void SharedChunks::receive(Array<char>& buffer, Chunk& chunk) const {
   share_.courier->send(0, {});
   const std::string place = share_.courier->receive(0);
-  Reader(std::as_bytes(std::span(place)))(chunk.offset, chunk.lines_before, chunk.numbered_before);
+  Reader reader(std::as_bytes(std::span(place)));
+  reader(chunk.offset, chunk.lines_before, chunk.numbered_before);
   const std::string text = share_.courier->receive(0);
   const std::span<char> padded = first_of(buffer, text.size() + chunk_padding);
   std::fill_n(std::ranges::copy(text, padded.begin()).out, chunk_padding, '\0');
