@@ -37,7 +37,8 @@ TEST_F(Partition, SavesPartsThatRunsLoadWithoutCutting) {
   EXPECT_DOUBLE_EQ(stat("replication_factor"), replication);
   EXPECT_DOUBLE_EQ(stat("edge_balance"), balance);
   for (const std::string flag : {" --reverse", " --undirected"}) {
-    EXPECT_EQ(output(job + "g.gsc --workers 2" + flag), output(job + "g.txt" + flag));
+    const std::string flagged = job + flag;
+    EXPECT_EQ(output(flagged + " g.gsc --workers 2"), output(flagged + " g.txt"));
   }
 }
 
