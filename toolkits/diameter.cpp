@@ -71,6 +71,7 @@ struct Balls {
     return value;
   }
   const Sketch& publish(const auto& vertex) const { return vertex.value.sketch; }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a ghost outlives its gather
   const Sketch& gather(const Sketch& neighbour) const { return neighbour; }
 
   void apply(auto& vertex, Sketch reached, auto& context) const {
