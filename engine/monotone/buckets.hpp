@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <vector>
 
 namespace gasket::detail {
@@ -38,7 +39,8 @@ class Buckets {
     // Offers that chase each other, as labels do down a path in their own order, could improve each
     // vertex as often as there are vertices. Strict order is slower, but improves it once.
     if (updates > 8 * values_.size()) return take_best();
-    take_up_to(choose_limit(rows));
+    const std::optional<Value> limit = choose_limit(rows);
+    limit ? take_up_to(*limit) : near.swap(far);
     if (near.size() < light_grain) return;
     // Rough order is enough for the rows to be read as a stream.
     const int shift = std::max(0, static_cast<int>(std::bit_width(values_.size())) - 11);
@@ -53,21 +55,28 @@ class Buckets {
  private:
   bool is_fresh(Item offer) const { return offer.value == values_[offer.vertex]; }
 
-  /// The value up to which the far bucket has enough edges to repay a pass over it.
-  Value choose_limit(const Adjacency& rows) const {
+  /// The value up to which the far bucket has enough edges to repay a pass over it; nothing if that
+  /// takes them all.
+  std::optional<Value> choose_limit(const Adjacency& rows) const {
     constexpr std::size_t most_samples = 128;
     const std::size_t size = far.size();
     const std::size_t count = std::min({size, most_samples, 16 + (size / 256)});
+    const auto edges_of = [&](Item offer) {
+      return is_fresh(offer) ? rows.degree(offer.vertex) : 0;
+    };
+    const std::uint64_t wanted = std::max<std::uint64_t>(2 * size, 2048) * count;
     std::array<Item, most_samples> sample;
-    for (std::size_t i = 0; i < count; ++i) sample[i] = far[((2 * i) + 1) * size / (2 * count)];
-    std::ranges::sort(sample.begin(), sample.begin() + count, better<P>, &Item::value);
-    const std::uint64_t wanted = std::max<std::uint64_t>(2 * size, 2048);
     std::uint64_t edges = 0;
-    for (const Item offer : std::span(sample).first(count)) {
-      if (is_fresh(offer)) edges += rows.degree(offer.vertex);
-      if (edges * size >= wanted * count) return offer.value;
+    for (std::size_t i = 0; i < count; ++i) {
+      sample[i] = far[((2 * i) + 1) * size / (2 * count)];
+      edges += edges_of(sample[i]);
     }
-    return CombineOf<P>::identity();
+    if (edges * size < wanted) return std::nullopt;
+    std::ranges::sort(sample.begin(), sample.begin() + count, better<P>, &Item::value);
+    std::size_t last = 0;
+    for (edges = edges_of(sample[0]); edges * size < wanted; edges += edges_of(sample[last]))
+      ++last;
+    return sample[last].value;
   }
 
   void take_up_to(Value limit) {
