@@ -18,6 +18,8 @@ Algorithm = tuple[Callable[[], Any], Callable[[Any], dict[str, float]]]
 def networkit_algorithms(library: ModuleType, file: str, directed: bool) -> dict[str, Algorithm]:
     graph = library.graphio.EdgeListReader(" ", 0, directed=directed).read(file)
     quality = library.community.Modularity().getQuality
+    # Its estimate of distances needs a connected graph. Finding that is a small part of the time.
+    largest = library.components.ConnectedComponents.extractLargestConnectedComponent
     return {
         "degree": (
             lambda: library.centrality.DegreeCentrality(graph, ignoreSelfLoops=False).run(),
@@ -36,7 +38,7 @@ def networkit_algorithms(library: ModuleType, file: str, directed: bool) -> dict
             lambda done: {"modularity": quality(done.getPartition(), graph)},
         ),
         "diameter": (
-            lambda: library.distance.NeighborhoodFunctionApproximation(graph).run(),
+            lambda: library.distance.NeighborhoodFunctionApproximation(largest(graph, True)).run(),
             lambda done: {"rounds": len(done.getNeighborhoodFunction())},
         ),
     }
@@ -69,7 +71,8 @@ def main(peer: str, file: str, direction: str, *wanted: str) -> None:
     for name in algorithms.keys() & wanted:
         work, metrics = algorithms[name]
         compute, result = timed(work)
-        if compute < 1:
+        # igraph remembers some answers, such as that a graph is connected.
+        if compute < 1 and peer != "igraph":
             compute = min(compute, timed(work)[0], timed(work)[0])
         figures[name] = {"compute": compute, "whole": ready + compute, **metrics(result)}
     print(json.dumps(figures))

@@ -15,8 +15,8 @@ RunStats settle(const Graph& graph, const P& program, const RunOptions& options,
   constexpr std::uint64_t work_between_exchanges = 1 << 14;
   const Layout& layout = graph.layout();
   const Edges pushed = layout.shard.directions(opposite(P::gather_edges));
-  Recording recording(graph.cluster(), options);
   Spreading<P> shard(graph, program);
+  Recording recording(graph.cluster(), options);
   ReplicaMail<Value> mail(graph);
   // For each vertex with replicas, the last value that went to them or came from its master.
   Column<Value> shared(layout.local_count() - layout.interior_count, CombineOf<P>::identity());
