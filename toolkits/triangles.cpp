@@ -17,38 +17,38 @@
 namespace gasket {
 namespace {
 
-/// With `by_direction`, a neighbour weighs 2 if edges run both ways, and otherwise 1.
+/// With `by_direction`, a neighbour comes twice in a row if edges run both ways.
 Adjacency higher_neighbours(const Graph& graph, const Roster& roster, bool by_direction) {
   const Shard& shard = graph.layout().shard;
-  const Adjacency& all = shard.neighbours(Edges::all);
-  const Adjacency& in = by_direction ? shard.neighbours(Edges::in) : all;
-  const Adjacency& out = by_direction ? shard.neighbours(Edges::out) : all;
+  const Adjacency& first = shard.neighbours(by_direction ? Edges::in : Edges::all);
+  const Adjacency* second = by_direction ? &shard.neighbours(Edges::out) : nullptr;
   Array<std::uint64_t> order(roster.own_count());
   for_each_vertex(graph, [&](const Vertex& vertex) {
     const auto master = static_cast<Index>(vertex.local());
     order[master] = std::uint64_t{vertex.degree()} << 32 | ~roster.global(master);
   });
   roster.fetch_from_owners(order);
-  return make_adjacency(all.size(), [&](Index begin, Index end, Adjacency& rows) {
+  return make_adjacency(first.size(), [&](Index begin, Index end, Adjacency& rows) {
+    std::vector<Index> both;
     for (Index vertex = begin; vertex < end; ++vertex) {
-      const auto is_higher = [&, own = order[vertex]](std::uint64_t i) {
-        return order[all.neighbours[i]] > own;
-      };
-      sift(all.begin[vertex], all.begin[vertex + 1], is_higher,
-           [&](std::uint64_t i) { rows.neighbours.push_back(all.neighbours[i]); });
-      rows.end_row();
-      if (!by_direction) continue;
-      for (const Index neighbour : rows[vertex - begin]) {
-        const bool mutual = std::ranges::binary_search(in[vertex], neighbour) &&
-                            std::ranges::binary_search(out[vertex], neighbour);
-        rows.weights.push_back(mutual ? 2 : 1);
+      std::span<const Index> all = first[vertex];
+      if (second != nullptr) {
+        both.resize(all.size() + second->degree(vertex));
+        std::ranges::merge(all, (*second)[vertex], both.begin());
+        all = both;
       }
+      const auto is_higher = [&, own = order[vertex]](std::size_t i) {
+        return order[all[i]] > own;
+      };
+      sift(0, all.size(), is_higher, [&](std::size_t i) { rows.neighbours.push_back(all[i]); });
+      rows.end_row();
     }
   });
 }
 
-/// Credits each corner of each triangle with the weight of the edge that is opposite.
-template <bool Weighted>
+/// Credits each corner of each triangle with the edges that are opposite: one, or with `Twins`, as
+/// many as the lists hold.
+template <bool Twins>
 class Counter {
  public:
   Counter(const Adjacency& own_rows, Index node_count) : credits(node_count), own_(own_rows) {}
@@ -73,7 +73,7 @@ class Counter {
   Column<std::uint64_t> credits;
 
  private:
-  /// The weight of the edge from the lowest corner, or 0, below the credit as the highest corner.
+  /// The number of edges from the lowest corner, below the credit as the highest corner.
   /// Unmarked cells get credit too, and no one reads it: that is cheaper than a branch.
   using Cell = std::uint32_t;
   static constexpr int mark_bits = 2;
@@ -84,8 +84,9 @@ class Counter {
     Array<std::uint64_t> bits;
   };
 
-  static Cell weight(const Adjacency& rows, std::uint64_t position) {
-    return Weighted ? static_cast<Cell>(rows.weights[position]) : 1;
+  /// The row of a middle corner, if it is among `rows`.
+  static std::span<const Index> row_of(Index node, const Adjacency& rows, Index first) {
+    return node - first < rows.size() ? rows[node - first] : std::span<const Index>();
   }
 
   void credit(Index node, std::uint64_t amount) {
@@ -95,59 +96,58 @@ class Counter {
   [[gnu::noinline]] bool has_triangle(Index lowest, const Adjacency& rows, Index first,
                                       std::uint64_t* bits) const {
     const std::span<const Index> members = own_[lowest];
-    const auto row_of = [&](Index member) {
-      return member - first < rows.size() ? rows[member - first] : std::span<const Index>();
-    };
-    for (const Index member : members) __builtin_prefetch(row_of(member).data());
+    for (const Index member : members) __builtin_prefetch(row_of(member, rows, first).data());
     for (const Index member : members) bits[member / 64] |= std::uint64_t{1} << member % 64;
     std::uint64_t met = 0;
     for (const Index member : members) {
-      for (const Index other : row_of(member)) met |= bits[other / 64] >> other % 64;
+      for (const Index other : row_of(member, rows, first)) met |= bits[other / 64] >> other % 64;
     }
     for (const Index member : members) bits[member / 64] = 0;
     return (met & 1) != 0;
   }
 
+  /// Credits the highest corners in a middle one's row, and then that. Returns the lowest's share.
+  static Cell meet_row(Index middle, std::span<const Index> row, Cell* cells) {
+    const Cell step = (cells[middle] & mark_mask) << mark_bits;
+    Cell for_lowest = 0;
+    Cell for_middle = 0;
+    Index previous = no_index;
+    const auto meet = [&](Index highest) {
+      const Cell unless_twin = Twins && std::exchange(previous, highest) == highest ? 0 : ~Cell{0};
+      const Cell mark =
+          std::exchange(cells[highest], cells[highest] + (step & unless_twin)) & mark_mask;
+      for_middle += mark & unless_twin;
+      for_lowest += mark != 0 ? 1 : 0;
+    };
+    // Reading a few neighbours before writing any cell spares the reads from waiting on the writes.
+    for (std::array<Index, 8> ahead; row.size() >= ahead.size(); row = row.subspan(ahead.size())) {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < ahead.size(); ++i) ahead[i] = row[i];
+#pragma GCC unroll 8
+      for (const Index highest : ahead) meet(highest);
+    }
+    for (const Index highest : row) meet(highest);
+    cells[middle] += for_middle << mark_bits;
+    return Twins ? for_lowest : for_middle;
+  }
+
   /// Returns the credit of the lowest corner.
   std::uint64_t count_from(Index lowest, const Adjacency& rows, Index first, Cell* cells) {
-    const std::uint64_t begin = own_.begin[lowest];
-    const std::uint64_t end = own_.begin[lowest + 1];
-    const Index* members = own_.neighbours.data();
-    const Index* neighbours = rows.neighbours.data();
-    for (std::uint64_t i = begin; i < end; ++i) {
-      cells[members[i]] = weight(own_, i);
-      if (members[i] - first < rows.size()) __builtin_prefetch(rows[members[i] - first].data());
+    const std::span<const Index> members = own_[lowest];
+    const auto is_twin = [&](std::size_t i) {
+      return Twins && i > 0 && members[i] == members[i - 1];
+    };
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      cells[members[i]] = is_twin(i) ? 2 : 1;
+      __builtin_prefetch(row_of(members[i], rows, first).data());
     }
-    std::uint64_t opposite_lowest = 0;
-    for (std::uint64_t i = begin; i < end; ++i) {
-      const Index middle = members[i] - first;
-      if (middle >= rows.size()) continue;
-      const Cell step = weight(own_, i) << mark_bits;
-      const std::uint64_t last = rows.begin[middle + 1];
-      Cell opposite_middle = 0;
-      const auto meet = [&](std::uint64_t k, Index highest) {
-        const Cell mark = std::exchange(cells[highest], cells[highest] + step) & mark_mask;
-        opposite_middle += mark;
-        if constexpr (Weighted) opposite_lowest += mark != 0 ? weight(rows, k) : 0;
-      };
-      std::uint64_t k = rows.begin[middle];
-      // Reading a few neighbours before writing any cell spares the reads from waiting on the
-      // writes.
-      for (std::array<Index, 8> ahead; k + ahead.size() <= last; k += ahead.size()) {
-#pragma GCC unroll 8
-        for (std::size_t j = 0; j < ahead.size(); ++j) ahead[j] = neighbours[k + j];
-#pragma GCC unroll 8
-        for (std::size_t j = 0; j < ahead.size(); ++j) meet(k + j, ahead[j]);
-      }
-      for (; k < last; ++k) meet(k, neighbours[k]);
-      if constexpr (!Weighted) opposite_lowest += opposite_middle;
-      cells[members[i]] += opposite_middle << mark_bits;
+    std::uint64_t for_lowest = 0;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      if (!is_twin(i)) for_lowest += meet_row(members[i], row_of(members[i], rows, first), cells);
     }
-    credit(lowest, opposite_lowest);
-    for (std::uint64_t i = begin; i < end; ++i) {
-      credit(members[i], std::exchange(cells[members[i]], 0) >> mark_bits);
-    }
-    return opposite_lowest;
+    credit(lowest, for_lowest);
+    for (const Index member : members) credit(member, std::exchange(cells[member], 0) >> mark_bits);
+    return for_lowest;
   }
 
   const Adjacency& own_;

@@ -50,6 +50,17 @@ TEST_P(Analytics, GroupVertices) {
   expect_failure("gasket cdlp g.csv --engine async", 2, "synchronous rounds");
 }
 
+TEST_P(Analytics, ResumeBetweennessAfterItsLastSavedSources) {
+  output("gasket generate uniform --scale 8 --edge-factor 2 -o many.txt");
+  const std::string job = "gasket betweenness many.txt --threads 1 --stats stats.json --top 1 ";
+  const std::string saving = job + "--checkpoint saved --checkpoint-every 5 ";
+  const std::string expected = output(job);
+  EXPECT_EQ(output(saving), expected);
+  const std::string resumed = output(saving + fmt::format("--workers {}", GetParam()));
+  EXPECT_EQ(resumed.substr(0, 12), expected.substr(0, 12));
+  EXPECT_EQ(stat("resumed_after"), 15);
+}
+
 TEST_P(Analytics, FindPaths) {
   EXPECT_EQ(values("bfs --source c --parents"),
             "1\tc 2\ta 0\tc 1\tc 2\td 3\te Infinity\t Infinity\t\n");

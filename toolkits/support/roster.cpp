@@ -102,9 +102,7 @@ Adjacency Roster::fetch_rows(const Adjacency& own_rows, Index first, Index last)
           std::ranges::lower_bound(links.foreign[peer], node) - links.foreign[peer].begin();
       for (std::uint64_t i = part.begin[row]; i < part.begin[row + 1]; ++i) {
         const Index neighbour = find(part.neighbours[i]);
-        if (neighbour == no_index) continue;
-        rows.neighbours.push_back(neighbour);
-        if (!part.weights.empty()) rows.weights.push_back(part.weights[i]);
+        if (neighbour != no_index) rows.neighbours.push_back(neighbour);
       }
       rows.end_row();
     }

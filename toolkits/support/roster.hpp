@@ -72,7 +72,8 @@ class Roster {
   /// From a row for every node, makes whole rows for the own ones.
   Adjacency join_rows_at_owners(Adjacency rows);
 
-  /// The owners' rows for the others' nodes from `first` to `last`, without unknown neighbours.
+  /// The owners' rows for the others' nodes from `first` to `last`, without weights or unknown
+  /// neighbours.
   Adjacency fetch_rows(const Adjacency& own_rows, Index first, Index last) const;
 
  private:
