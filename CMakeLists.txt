@@ -20,7 +20,6 @@ include(cmake/dependencies.cmake)
 find_package(tsl-robin-map REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(CLI11 2 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 include(cmake/layer.cmake)
 

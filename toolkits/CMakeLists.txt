@@ -1,3 +1,3 @@
 gasket_layer(toolkits USES engine
-  HEADERS Eigen3::Eigen nlohmann_json::nlohmann_json tsl::robin_map
+  HEADERS nlohmann_json::nlohmann_json tsl::robin_map
   COLD recommend/manifest.cpp recommend/model_folder.cpp)
