@@ -32,8 +32,7 @@ OutputFormat format_of(const OutputOptions& options) {
 }
 
 std::string part_suffix(const OutputOptions& options) {
-  const std::string suffix =
-      std::array{".tsv", ".csv", ".txt"}.at(static_cast<int>(format_of(options)));
+  std::string suffix = std::array{".tsv", ".csv", ".txt"}.at(static_cast<int>(format_of(options)));
   for (const char* compression : {".gz", ".zst"}) {
     if (options.path.ends_with(compression)) return suffix + compression;
   }
