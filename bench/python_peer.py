@@ -18,7 +18,7 @@ Algorithm = tuple[Callable[[], Any], Callable[[Any], dict[str, float]]]
 def networkit_algorithms(library: ModuleType, file: str, directed: bool) -> dict[str, Algorithm]:
     graph = library.graphio.EdgeListReader(" ", 0, directed=directed).read(file)
     quality = library.community.Modularity().getQuality
-    # Its estimate of distances needs a connected graph. Finding that is a small part of the time.
+    # Its estimate of distances needs a connected graph.
     largest = library.components.ConnectedComponents.extractLargestConnectedComponent
     return {
         "degree": (
