@@ -5,7 +5,6 @@
 #include <gasket/engine/operations.hpp>
 #include <gasket/engine/recording.hpp>
 #include <gasket/engine/run.hpp>
-#include <gasket/graph/vertex_order.hpp>
 #include <gasket/toolkits/components.hpp>
 #include <gasket/toolkits/support/roster.hpp>
 
