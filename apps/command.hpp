@@ -22,13 +22,14 @@ struct Flag {
 
 /// Which of the shared flags a command takes.
 enum class Scope : std::uint8_t {
-  compute,  ///< reads a graph and runs programs on it: all of them
-  train,    ///< the same, but its result is a model and not rows
-  inspect,  ///< reads a graph
-  convert,  ///< reads a graph, on one worker
-  create,   ///< reads none; its arguments are in `settings.input.paths`
-  query,    ///< the same, and writes rows that can have titles
-  none,     ///< takes no shared flags
+  compute,    ///< reads a graph and runs programs on it: all of them
+  summarise,  ///< the same, but its result is a model or a summary, and not a row for each vertex
+  rows,       ///< like `compute`, but it reads the files in `settings.input.paths` itself
+  inspect,    ///< reads a graph
+  convert,    ///< reads a graph, on one worker
+  create,     ///< reads none; its arguments are in `settings.input.paths`
+  query,      ///< the same, and writes rows that can have titles
+  none,       ///< takes no shared flags
 };
 
 struct Command {
@@ -40,6 +41,8 @@ struct Command {
   Scope scope = Scope::compute;
   /// The names of its arguments, if it reads no graph.
   std::vector<std::string> arguments;
+  /// For --help: a command line, without the program's name.
+  std::string example;
 };
 
 /// All of a program's `main`: parses the shared flags and the command's own, starts the workers,

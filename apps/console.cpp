@@ -38,7 +38,7 @@ void Console::show_progress(const std::stop_token& stop) {
   std::condition_variable_any timer;
   std::unique_lock lock(mutex_);
   while (!timer.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-    const auto [phase, unit, done, total] = progress_.snapshot();
+    const auto [phase, unit, done, total, seconds] = progress_.snapshot();
     if (phase == nullptr) continue;
     std::string amount;
     if (total > 0) {

@@ -39,11 +39,17 @@ CLI::Validator at_least(int least) {
       .description("");
 }
 
-void add_input_flags(CLI::App& app, Settings& settings) {
+void add_input_flags(CLI::App& app, Scope scope, Settings& settings) {
   InputOptions& input = settings.input;
   app.add_option("INPUT", input.paths, "Files, a folder of part files, or - for standard input")
       ->required();
   app.option_defaults()->group("Input (by default, whatever the file says)");
+  add_opposites(app, input.header, "--header", "The first row names the columns", "--no-header",
+                "The first row is data");
+  if (scope == Scope::rows) {
+    app.add_option("--format", input.format, "Over what the file looks like");
+    return;
+  }
   add_opposites(app, input.directed, "--directed", "Edges run from the first column to the second",
                 "--undirected", "Edges run both ways");
   app.add_flag("--reverse", input.reverse, "Turn every edge round");
@@ -61,8 +67,6 @@ void add_input_flags(CLI::App& app, Settings& settings) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("A,B[,W]");
-  add_opposites(app, input.header, "--header", "The first row names the columns", "--no-header",
-                "The first row is an edge");
   add_choice(
       app, "--ids", {"numbers", "names"}, [&](int i) { input.ids = static_cast<IdKind>(i); },
       "How ids compare");
@@ -88,6 +92,8 @@ void add_output_flags(CLI::App& app, Scope scope, Settings& settings) {
         ->type_name("K");
     app.add_option("--titles", output.titles, "Rows of id and title, to show beside the ids")
         ->type_name("FILE");
+  }
+  if (scope == Scope::compute || scope == Scope::rows || scope == Scope::query) {
     add_choice(
         app, "--output-format", {"tsv", "csv", "graphalytics"},
         [&](int i) { output.format = static_cast<OutputFormat>(i); },
@@ -109,11 +115,13 @@ void add_execution_flags(CLI::App& app, Scope scope, Settings& settings) {
       ->check(at_least(1));
   app.add_option("--seed", run.seed, "For all random choices (default: 1)")->check(at_least(0));
   if (scope >= Scope::convert) return;
-  add_choice(
-      app, "--partitioner", {partitioner_names.begin(), partitioner_names.end()},
-      [&](int i) { settings.graph.partitioner = static_cast<Partitioner>(i); },
-      "How edges are spread over the workers (default: metis)");
-  if (scope > Scope::train) return;
+  if (scope != Scope::rows) {
+    add_choice(
+        app, "--partitioner", {partitioner_names.begin(), partitioner_names.end()},
+        [&](int i) { settings.graph.partitioner = static_cast<Partitioner>(i); },
+        "How edges are spread over the workers (default: metis)");
+  }
+  if (scope > Scope::rows) return;
   add_choice(
       app, "--engine", {"sync", "async", "ssp"},
       [&](int i) { run.engine = static_cast<Engine>(i); }, "Default: the algorithm's best");
@@ -206,10 +214,10 @@ void add_flags(CLI::App& app, const Command& command, Settings& settings) {
     app.add_option_function<std::string>(argument, keep)->required();
   }
   if (command.scope == Scope::none) return;
-  if (command.scope < Scope::create) add_input_flags(app, settings);
+  if (command.scope < Scope::create) add_input_flags(app, command.scope, settings);
   add_output_flags(app, command.scope, settings);
   add_execution_flags(app, command.scope, settings);
-  if (command.scope <= Scope::train) add_checkpoint_flags(app, settings.checkpoints);
+  if (command.scope <= Scope::rows) add_checkpoint_flags(app, settings.checkpoints);
   add_cluster_flags(app, settings.launch.network);
 }
 

@@ -64,22 +64,25 @@ bool is_stream(const std::string& path) {
          std::filesystem::is_other(path, not_there);
 }
 
+void refuse_to_replace(const std::string& output, const std::string& input,
+                       const Settings& settings) {
+  std::error_code not_there;
+  const bool holds_it =
+      settings.output.split &&
+      std::filesystem::equivalent(output, std::filesystem::absolute(input, not_there).parent_path(),
+                                  not_there);
+  if (holds_it || (!std::filesystem::is_other(output, not_there) &&
+                   std::filesystem::equivalent(output, input, not_there))) {
+    throw InputError(
+        fmt::format("{} is an input, and would be lost; write to another file", output));
+  }
+}
+
 void refuse_to_replace_input(const std::string& output, const Settings& settings) {
   std::vector<std::string> inputs = settings.input.paths;
   inputs.insert(inputs.end(),
                 {settings.input.vertices, settings.keep_vertices, settings.output.titles});
-  for (const std::string& input : inputs) {
-    std::error_code not_there;
-    const bool holds_it =
-        settings.output.split &&
-        std::filesystem::equivalent(
-            output, std::filesystem::absolute(input, not_there).parent_path(), not_there);
-    if (holds_it || (!std::filesystem::is_other(output, not_there) &&
-                     std::filesystem::equivalent(output, input, not_there))) {
-      throw InputError(
-          fmt::format("{} is an input, and would be lost; write to another file", output));
-    }
-  }
+  for (const std::string& input : inputs) refuse_to_replace(output, input, settings);
 }
 
 }  // namespace
@@ -219,6 +222,12 @@ void Task::write_file(const std::function<void(OutputFile&)>& write) {
 OutputFile& Task::add_file(const std::string& path) {
   refuse_to_replace_input(path, settings);
   return further_files_.emplace_back(path);
+}
+
+void Task::protect_input(const std::string& path) const {
+  for (const std::string& output : {settings.output.path, settings.stats}) {
+    refuse_to_replace(output, path, settings);
+  }
 }
 
 TaskStats Task::collect_stats() {

@@ -60,6 +60,9 @@ class Task {
   /// A further file, for rank 0 to write. It appears together with the result.
   OutputFile& add_file(const std::string& path);
 
+  /// Throws InputError if a result would replace this further input. Call it before reading one.
+  void protect_input(const std::string& path) const;
+
   /// A line of the summary, on standard error.
   void note(std::string_view line) { console_.note(line); }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace gasket {
 
@@ -14,26 +15,35 @@ class Progress {
     const char* unit;   ///< of `done` and `total`; empty if the phase counts nothing
     std::uint64_t done;
     std::uint64_t total;  ///< 0 if unknown
+    double seconds;       ///< since the phase began
   };
+
+  /// How one measure went. Of a long run, evenly spaced points are kept, and the last.
+  struct Curve {
+    struct Point {
+      std::uint64_t round;  ///< from 1
+      double seconds;       ///< since the Progress was made
+      double value;
+    };
+    std::string measure;
+    std::vector<Point> points;
+  };
+
+  Progress();
 
   /// `phase` and `unit` are string literals.
-  void start(const char* phase, const char* unit = "", std::uint64_t total = 0) const {
-    state_->done = 0;
-    state_->total = total;
-    state_->unit = unit;
-    state_->phase = phase;
-  }
-  void advance(std::uint64_t amount) const { state_->done += amount; }
-  Snapshot snapshot() const { return {state_->phase, state_->unit, state_->done, state_->total}; }
+  void start(const char* phase, const char* unit = "", std::uint64_t total = 0) const;
+  void advance(std::uint64_t amount) const;
+  /// Adds a round's value to the curve of `measure`, such as "objective".
+  void plot(const char* measure, double value) const;
+
+  Snapshot snapshot() const;
+  /// In the order of their first points.
+  std::vector<Curve> curves() const;
 
  private:
-  struct State {
-    std::atomic<const char*> phase = nullptr;
-    std::atomic<const char*> unit = "";
-    std::atomic<std::uint64_t> done = 0;
-    std::atomic<std::uint64_t> total = 0;
-  };
-  std::shared_ptr<State> state_ = std::make_shared<State>();
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace gasket

@@ -43,6 +43,8 @@ std::optional<Message> Cluster::receive_any(Channel channel, std::chrono::millis
 
 std::uint64_t Cluster::bytes_sent() const { return bytes_sent_.load(std::memory_order_relaxed); }
 
+double Cluster::seconds_waited() const { return inbox_->seconds_waited(); }
+
 void Cluster::leave(bool failed) {
   const Label label{.kind = failed ? Label::Kind::failed : Label::Kind::finished,
                     .sender = static_cast<std::uint16_t>(rank_)};

@@ -13,7 +13,7 @@ namespace gasket {
 
 /// Messages between two workers stay in order within a channel, and channels never hold each other
 /// up.
-enum class Channel : std::uint8_t { collective, to_masters, to_mirrors, updates };
+enum class Channel : std::uint8_t { collective, to_masters, to_mirrors, updates, table };
 
 struct Message {
   int sender = 0;
@@ -54,6 +54,9 @@ class Cluster {
 
   /// The payload of all that this worker has sent.
   std::uint64_t bytes_sent() const;
+
+  /// How long this worker has waited for messages.
+  double seconds_waited() const;
 
   /// Tells the others that nothing more will come. `launch` calls this when the job ends.
   void leave(bool failed);

@@ -1,5 +1,7 @@
 #include <gasket/cluster/inbox.hpp>
 
+#include <gasket/base/stopwatch.hpp>
+
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -82,7 +84,9 @@ std::optional<Message> Inbox::take_any(Channel channel) {
 }
 
 bool Inbox::fetch(std::chrono::milliseconds patience) {
+  const Stopwatch waiting;
   std::optional<Envelope> envelope = transport_.receive(patience);
+  if (patience > 0ms) seconds_waited_ += waiting.seconds();
   if (!envelope) return false;
   const Label label = envelope->label;
   last_heard_.at(label.sender) = label.kind;

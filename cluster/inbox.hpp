@@ -3,6 +3,7 @@
 #include <gasket/cluster/cluster.hpp>
 #include <gasket/cluster/transport.hpp>
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <deque>
@@ -29,6 +30,8 @@ class Inbox {
   std::optional<Message> try_receive(int peer, Channel channel);
   std::optional<Message> receive_any(Channel channel, std::chrono::milliseconds patience);
 
+  double seconds_waited() const { return seconds_waited_; }
+
  private:
   using Clock = std::chrono::steady_clock;
 
@@ -46,6 +49,7 @@ class Inbox {
   std::vector<Label::Kind> last_heard_;
   int finished_ = 0;
   std::optional<Clock::time_point> first_failure_;
+  std::atomic<double> seconds_waited_ = 0;
 };
 
 }  // namespace gasket

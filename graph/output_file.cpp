@@ -55,11 +55,6 @@ fs::path destination_of(fs::path path) {
   return path;
 }
 
-fs::path unused_name_in(const fs::path& folder) {
-  std::random_device random;
-  return folder / fmt::format(".gasket-{:08x}{:08x}", random(), random());
-}
-
 /// Calls `action`, and throws an `Error` that names the file and the cause if the system refuses.
 template <class Error>
 void explain_failure(const std::string& path, const auto& action) {
@@ -73,6 +68,11 @@ void explain_failure(const std::string& path, const auto& action) {
 }
 
 }  // namespace
+
+std::string unused_name(std::string_view prefix) {
+  std::random_device random;
+  return fmt::format("{}{:08x}{:08x}", prefix, random(), random());
+}
 
 OutputFile::OutputFile(std::string path, Folder folder)
     : path_(path == "-" ? "" : std::move(path)) {
@@ -142,7 +142,7 @@ void OutputFile::open_draft() {
 }
 
 void OutputFile::open_named_draft() {
-  draft_name_ = unused_name_in(draft_folder_);
+  draft_name_ = draft_folder_ / unused_name();
   const int flags = O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC;
   file_ = Descriptor(checked(::open(draft_name_.c_str(), flags, new_file_mode), "open"));
 }
@@ -154,7 +154,7 @@ void OutputFile::publish() {
   }
   if (draft_name_.empty()) {
     // A link cannot replace a file, so the draft needs a name of its own for a moment.
-    draft_name_ = unused_name_in(draft_folder_);
+    draft_name_ = draft_folder_ / unused_name();
     checked(
         linkat(AT_FDCWD, file_.path().c_str(), AT_FDCWD, draft_name_.c_str(), AT_SYMLINK_FOLLOW),
         "link");

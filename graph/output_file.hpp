@@ -8,6 +8,9 @@
 
 namespace gasket {
 
+/// A name for a draft that no other has: `prefix` and a random number.
+std::string unused_name(std::string_view prefix = ".gasket-");
+
 /// A file that appears whole, on `commit`, or not at all. An older file stays untouched until then,
 /// and passes on its permissions. A symbolic link is followed. A device or a pipe is written in
 /// place, and so is standard output, which an empty path or "-" stands for.

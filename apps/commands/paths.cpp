@@ -87,7 +87,7 @@ Command diameter() {
           found.diameter, found.effective_diameter, found.mean, found.pairs_within.back())));
     });
   };
-  return {"diameter", "Estimate how many hops apart vertices are", {}, run, Scope::train};
+  return {"diameter", "Estimate how many hops apart vertices are", {}, run, Scope::summarise};
 }
 
 }  // namespace

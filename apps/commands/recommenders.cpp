@@ -1,5 +1,6 @@
 #include <gasket/apps/commands/commands.hpp>
 
+#include <gasket/apps/commands/predict.hpp>
 #include <gasket/apps/output/rows.hpp>
 #include <gasket/apps/output/scores.hpp>
 #include <gasket/base/error.hpp>
@@ -9,10 +10,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <limits>
 #include <memory>
-#include <sstream>
 
 namespace gasket::commands {
 namespace {
@@ -44,24 +43,13 @@ Roles roles_of(const std::vector<std::string>& paths) {
   return has_roles ? roles : Roles{paths};
 }
 
-/// The task guards only the files that the shared flags name.
-void protect_input(const Task& task, const std::string& path) {
-  for (const std::string& output : {task.settings.output.path, task.settings.stats}) {
-    std::error_code not_there;
-    if (std::filesystem::is_regular_file(output, not_there) &&
-        std::filesystem::equivalent(output, path, not_there)) {
-      throw InputError(output + " is an input, and would be lost; write to another file");
-    }
-  }
-}
-
 WeightUse weights_for(bool implicit) { return implicit ? WeightUse::non_negative : WeightUse::any; }
 
 /// A file beside the main input, read by the same flags.
 RatingRows read_beside(Task& task, std::vector<std::string> paths, WeightUse weights) {
   const std::vector<Directory::Side>& sides = task.graph().directory().sides();
   if (task.cluster().rank() != 0 || paths.empty()) return {};
-  for (const std::string& path : paths) protect_input(task, path);
+  for (const std::string& path : paths) task.protect_input(path);
   InputOptions input = task.settings.input;
   input.paths = std::move(paths);
   input.weights = weights;
@@ -196,7 +184,7 @@ Command als() {
            {"--alpha", &options.alpha, "A count's confidence is 1 + alpha * count (default: 1)"},
            {"--top", &options.top, "The length of the lists that --implicit is tested on"},
            {"--nonnegative", &options.nonnegative, "Keep the factors at 0 or above"}}),
-      [flags](Task& task) { train(task, *flags, gasket::als); }, Scope::train};
+      [flags](Task& task) { train(task, *flags, gasket::als); }, Scope::summarise};
 }
 
 Command sgd() {
@@ -205,30 +193,17 @@ Command sgd() {
   return {"sgd", "Train a recommender on ratings, by stochastic gradient descent",
           training_flags(*flags, {{"--iterations", &options.iterations, "Epochs (default: 20)"},
                                   {"--step", &options.step, "The first step, which then adapts"}}),
-          [flags](Task& task) { train(task, *flags, gasket::sgd); }, Scope::train};
+          [flags](Task& task) { train(task, *flags, gasket::sgd); }, Scope::summarise};
 }
 
 struct QueryFlags {
   ListOptions lists;
   std::string ratings;
-  std::string columns;
-  bool header = false;
-  bool no_header = false;
+  ReadingFlags reading;
 };
 
-std::vector<Flag> reading_flags(QueryFlags& flags, std::vector<Flag> own) {
-  own.insert(own.end(), {{"--columns", &flags.columns, "User, item and rating, by name or from 1"},
-                         {"--header", &flags.header, "The first row names the columns"},
-                         {"--no-header", &flags.no_header, "The first row is a pair"}});
-  return own;
-}
-
-RatingRows read_for(const FactorModel& model, const QueryFlags& flags, const std::string& path,
-                    WeightUse weights) {
-  InputOptions input = {.paths = {path}, .weights = weights};
-  if (flags.header || flags.no_header) input.header = flags.header;
-  std::istringstream columns(flags.columns);
-  for (std::string name; std::getline(columns, name, ',');) input.columns.push_back(name);
+RatingRows read_for(const FactorModel& model, InputOptions input, WeightUse weights) {
+  input.weights = weights;
   return read_ratings(input, model.users.ids.kind(), model.items.ids.kind());
 }
 
@@ -243,32 +218,15 @@ ListOptions list_options(const Task& task, const QueryFlags& flags) {
   return options;
 }
 
-Command predict() {
-  const auto flags = std::make_shared<QueryFlags>();
-  const auto run = [flags](Task& task) {
-    if (task.settings.output.top) {
-      throw InputError("predict scores every row; for the best items, use recommend --top");
-    }
-    const FactorModel model = load_model(task.settings.input.paths[0]);
-    write_predicted(task, model,
-                    read_for(model, *flags, task.settings.input.paths[1], WeightUse::none));
-  };
-  return {"predict",
-          "Score each pair of user and item in a FILE with a MODEL",
-          reading_flags(*flags, {}),
-          run,
-          Scope::query,
-          {"MODEL", "FILE"}};
-}
-
 Command recommend() {
   const auto flags = std::make_shared<QueryFlags>();
   const auto run = [flags](Task& task) {
     const FactorModel model = load_model(task.settings.input.paths[0]);
     std::optional<RatingRows> fresh;
     if (!flags->ratings.empty()) {
-      protect_input(task, flags->ratings);
-      fresh = read_for(model, *flags, flags->ratings, weights_for(model.objective.implicit));
+      task.protect_input(flags->ratings);
+      fresh = read_for(model, flags->reading.for_file(flags->ratings),
+                       weights_for(model.objective.implicit));
       if (fresh->pairs.empty()) throw InputError(flags->ratings + " holds no ratings");
     }
     const auto [lists, unknown_users, unknown_ratings] =
@@ -286,9 +244,9 @@ Command recommend() {
   };
   return {"recommend",
           "List the best items that each user of a MODEL has not seen",
-          reading_flags(*flags, {{"--user", &flags->lists.owners, "Only for these users"},
-                                 {"--ratings", &flags->ratings, "For the new users in this file"},
-                                 min_ratings_flag(*flags)}),
+          flags->reading.after({{"--user", &flags->lists.owners, "Only for these users"},
+                                {"--ratings", &flags->ratings, "For the new users in this file"},
+                                min_ratings_flag(*flags)}),
           run,
           Scope::query,
           {"MODEL"}};
@@ -310,6 +268,11 @@ Command similar() {
 
 }  // namespace
 
-std::vector<Command> recommenders() { return {als(), sgd(), predict(), recommend(), similar()}; }
+void predict_ratings(Task& task, const std::string& folder, const InputOptions& input) {
+  const FactorModel model = load_model(folder);
+  write_predicted(task, model, read_for(model, input, WeightUse::none));
+}
+
+std::vector<Command> recommenders() { return {als(), sgd(), recommend(), similar()}; }
 
 }  // namespace gasket::commands

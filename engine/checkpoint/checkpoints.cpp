@@ -118,7 +118,12 @@ std::function<bool(const std::string&)> restart_while_advancing(CheckpointOption
 }
 
 Checkpointer::Checkpointer(const Graph& graph, const RunOptions& options, std::string kind)
-    : graph_(&graph), kind_(std::move(kind)) {
+    : Checkpointer(graph.cluster(), options, std::move(kind)) {
+  graph_ = &graph;
+}
+
+Checkpointer::Checkpointer(Cluster& /*cluster*/, const RunOptions& options, std::string kind)
+    : kind_(std::move(kind)) {
   if (options.checkpoints == nullptr || options.checkpoints->job_->is_in_run) return;
   job_ = options.checkpoints->job_.get();
   job_->is_in_run = true;
@@ -139,6 +144,7 @@ bool Checkpointer::will_resume() const {
 }
 
 std::uint64_t Checkpointer::graph_fingerprint() {
+  if (graph_ == nullptr) return 0;
   if (!graph_fingerprint_) graph_fingerprint_ = detail::fingerprint(*graph_);
   return *graph_fingerprint_;
 }
@@ -149,7 +155,7 @@ std::uint64_t Checkpointer::resume(const SavedState& state) {
   auto [manifest, parts] = *std::exchange(job_->pending, std::nullopt);
   if (manifest.kind != with_shape(kind_, state)) job_->refuse("it ran another program or engine");
   if (manifest.graph != graph_fingerprint()) job_->refuse("it had another graph");
-  detail::restore_rows(*graph_, state, std::move(parts));
+  if (graph_ != nullptr) detail::restore_rows(*graph_, state, std::move(parts));
   detail::restore_shared(state, manifest.shared);
   job_->note(fmt::format("resuming from the checkpoint after round {}", manifest.rounds));
   job_->since_saving = {};
@@ -184,7 +190,7 @@ void Checkpointer::save(const SavedState& state, std::uint64_t rounds) {
   const Stopwatch saving;
   job_->store.publish({job_->options.terms, job_->run, with_shape(kind_, state), graph, rounds,
                        detail::save_shared(state)},
-                      detail::save_rows(*graph_, state));
+                      graph_ != nullptr ? detail::save_rows(*graph_, state) : detail::Part());
   if (is_ending) job_->note(fmt::format("saved a checkpoint after round {}", rounds));
   barrier(job_->cluster);  // or one that leaves would end worker 0 before it has published
   ++job_->counts.saved;

@@ -75,6 +75,8 @@ class Checkpointer {
  public:
   /// A checkpoint of another `kind` is refused.
   Checkpointer(const Graph& graph, const RunOptions& options, std::string kind);
+  /// For state that has no vertices or edges.
+  Checkpointer(Cluster& cluster, const RunOptions& options, std::string kind);
   Checkpointer(const Checkpointer&) = delete;
   Checkpointer& operator=(const Checkpointer&) = delete;
   ~Checkpointer();
@@ -100,7 +102,7 @@ class Checkpointer {
  private:
   std::uint64_t graph_fingerprint();
 
-  const Graph* graph_;
+  const Graph* graph_ = nullptr;
   std::string kind_;
   Checkpoints::Job* job_ = nullptr;
   bool saves_ = false;

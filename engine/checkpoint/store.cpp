@@ -4,6 +4,7 @@
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/engine/checkpoint/checked_file.hpp>
+#include <gasket/graph/output_file.hpp>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,7 +12,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <random>
 #include <thread>
 
 namespace gasket::detail {
@@ -28,11 +28,6 @@ std::string name_of(std::uint64_t number) {
 }
 std::string part_name(std::size_t part) { return fmt::format("part-{}", part); }
 
-std::string unused_draft_name() {
-  std::random_device random;
-  return fmt::format("{}{:08x}{:08x}", draft_prefix, random(), random());
-}
-
 void give_name(const fs::path& draft, std::string_view name) {
   flush_folder(draft);
   fs::rename(draft, draft.parent_path() / name);
@@ -41,7 +36,7 @@ void give_name(const fs::path& draft, std::string_view name) {
 
 /// Under its own name, one that is half removed would pass for damaged.
 void discard(const fs::path& folder) {
-  const fs::path draft = folder.parent_path() / unused_draft_name();
+  const fs::path draft = folder.parent_path() / unused_name(draft_prefix);
   std::error_code only_takes_room;
   fs::rename(folder, draft, only_takes_room);
   fs::remove_all(draft, only_takes_room);
@@ -113,7 +108,7 @@ void Store::lock() {
 }
 
 fs::path Store::make_draft() {
-  const std::string name = unused_draft_name();
+  const std::string name = unused_name(draft_prefix);
   if (cluster_->rank() == 0) fs::create_directory(folder_ / name);
   return folder_ / broadcast(*cluster_, name);
 }

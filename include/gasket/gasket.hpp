@@ -5,6 +5,7 @@
 #include <gasket/apps/command.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/base/radix_sort.hpp>
+#include <gasket/cluster/all_reduce.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/cluster/launch.hpp>
 #include <gasket/engine/checkpoint/checkpoints.hpp>
@@ -14,11 +15,13 @@
 #include <gasket/engine/recording.hpp>
 #include <gasket/engine/replicas.hpp>
 #include <gasket/engine/run.hpp>
+#include <gasket/engine/table.hpp>
 #include <gasket/graph/generate.hpp>
 #include <gasket/graph/vertex_order.hpp>
 #include <gasket/partition/ingress.hpp>
 #include <gasket/partition/parts.hpp>
 #include <gasket/toolkits/betweenness.hpp>
+#include <gasket/toolkits/bp.hpp>
 #include <gasket/toolkits/color.hpp>
 #include <gasket/toolkits/communities.hpp>
 #include <gasket/toolkits/components.hpp>
@@ -26,7 +29,11 @@
 #include <gasket/toolkits/degrees.hpp>
 #include <gasket/toolkits/diameter.hpp>
 #include <gasket/toolkits/groups.hpp>
+#include <gasket/toolkits/kmeans.hpp>
+#include <gasket/toolkits/lda.hpp>
+#include <gasket/toolkits/linear.hpp>
 #include <gasket/toolkits/pagerank.hpp>
 #include <gasket/toolkits/recommenders.hpp>
+#include <gasket/toolkits/samples.hpp>
 #include <gasket/toolkits/traversal.hpp>
 #include <gasket/toolkits/triangles.hpp>

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <gasket/toolkits/recommend/lanes.hpp>
 #include <gasket/toolkits/recommend/model.hpp>
+#include <gasket/toolkits/support/lanes.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
 namespace gasket::factorisation {
+
+using namespace simd;
 
 /// Vertices as the numeric loops want them. A row is the factors, zeros up to `width`, the bias,
 /// and three spare floats that keep the next row aligned.

@@ -2,96 +2,91 @@
 
 #include <gasket/toolkits/recommend/model.hpp>
 
+#include <gasket/toolkits/models/files.hpp>
+#include <gasket/toolkits/models/folder.hpp>
+#include <gasket/toolkits/models/manifest.hpp>
+#include <gasket/toolkits/models/npy.hpp>
 #include <gasket/toolkits/recommend/factor_table.hpp>
-#include <gasket/toolkits/recommend/manifest.hpp>
-#include <gasket/toolkits/recommend/model_folder.hpp>
-#include <gasket/toolkits/recommend/npy.hpp>
 
 #include <algorithm>
-#include <fstream>
 #include <vector>
 
 namespace gasket {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace factorisation;
+using namespace models;
 
+constexpr const char* factor_kind = "factor";
+constexpr int factor_version = 1;
 constexpr const char* seen_begin_file = "seen_begin.npy";
 constexpr const char* seen_items_file = "seen_items.npy";
 
 struct SideFiles {
   explicit SideFiles(const std::string& side)
-      : ids(side + "_ids.txt"),
+      : key(side + 's'),
+        ids(side + "_ids.txt"),
         factors(side + "_factors.npy"),
         biases(side + "_biases.npy"),
         counts(side + "_counts.npy") {}
 
+  std::string key;  ///< in the manifest
   std::string ids;
   std::string factors;
   std::string biases;
   std::string counts;
 };
 
-void write_text(const fs::path& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
+/// Calls `visit(key, member)` for each member of an objective.
+void for_each_field(auto& objective, const auto& visit) {
+  visit("rank", objective.rank);
+  visit("implicit", objective.implicit);
+  visit("nonnegative", objective.nonnegative);
+  visit("lambda", objective.lambda);
+  visit("rating_lambda", objective.rating_lambda);
+  visit("bias_lambda", objective.bias_lambda);
+  visit("alpha", objective.alpha);
+  visit("mean", objective.mean);
+  visit("lowest", objective.lowest);
+  visit("highest", objective.highest);
 }
 
-Manifest::Side write_side(const fs::path& folder, const SideFiles& files,
-                          const FactorModel::Side& side, std::size_t rank) {
+bool is_in_range(const FactorObjective& objective) {
+  return objective.rank >= (objective.implicit ? 1 : 0) &&
+         objective.rank <= FactorObjective::highest_rank && objective.lowest <= objective.highest &&
+         std::min({objective.lambda, objective.rating_lambda, objective.bias_lambda,
+                   objective.alpha}) >= 0;
+}
+
+void write_side(const fs::path& folder, const SideFiles& files, const FactorModel::Side& side,
+                std::size_t rank, Manifest& manifest) {
   const std::size_t size = side.ids.size();
-  std::string lines;
-  for (std::size_t i = 0; i < size; ++i) {
-    const std::string id = side.ids.text(i);
-    if (id.find('\n') != std::string::npos) throw InputError("an id holds a line break: " + id);
-    lines.append(id).push_back('\n');
-  }
-  write_text(folder / files.ids, lines);
+  write_ids(folder / files.ids, side.ids);
   write_npy(folder / files.factors, side.factors, {size, rank});
   write_npy(folder / files.biases, side.biases, {size});
   write_npy(folder / files.counts, side.counts, {size});
-  return {static_cast<Index>(size), side.ids.kind()};
-}
-
-void require_sound(bool sound, const fs::path& path, std::string_view fault) {
-  if (!sound) throw InputError(fmt::format("{} is damaged: {}", path.native(), fault));
-}
-
-Ids read_ids(const fs::path& path, Manifest::Side expected) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(fmt::format("cannot read {}", path.native()));
-  Ids ids(expected.ids);
-  for (std::string line; std::getline(file, line);) {
-    require_sound(!file.eof(), path, "its last line is cut short");
-    if (expected.ids == IdKind::names) {
-      ids.add_name(line);
-    } else {
-      const std::optional<std::uint64_t> number = parse_id(line);
-      require_sound(number.has_value(), path, "an id is not a number");
-      ids.add_number(*number);
-    }
-    const std::size_t last = ids.size() - 1;
-    require_sound(last == 0 || ids.before(last - 1, ids, last), path, "the ids are out of order");
-  }
-  require_sound(ids.size() == expected.size, path,
-                fmt::format("it should hold {} ids", expected.size));
-  return ids;
+  manifest.set(files.key + "/count", size);
+  manifest.set<std::string>(files.key + "/ids",
+                            side.ids.kind() == IdKind::names ? "names" : "numbers");
 }
 
 Array<float> read_finite(const fs::path& path, NpyShape shape) {
   Array<float> values = read_npy<float>(path, shape);
-  require_sound(all_finite(values), path, "a number is not finite");
+  require_sound(factorisation::all_finite(values), path, "a number is not finite");
   return values;
 }
 
-FactorModel::Side read_side(const fs::path& folder, const SideFiles& files, Manifest::Side expected,
-                            std::size_t rank) {
-  return {read_ids(folder / files.ids, expected),
-          read_finite(folder / files.factors, {expected.size, rank}),
-          read_finite(folder / files.biases, {expected.size}),
-          read_npy<Index>(folder / files.counts, {expected.size})};
+FactorModel::Side read_side(const fs::path& folder, const SideFiles& files, std::size_t rank,
+                            const Manifest& manifest) {
+  const auto size = manifest.get<Index>(files.key + "/count");
+  const bool has_names = manifest.get<std::string>(files.key + "/ids") == "names";
+  Ids ids = read_ids(folder / files.ids, has_names ? IdKind::names : IdKind::numbers, size);
+  for (Index i = 1; i < size; ++i) {
+    if (!ids.before(i - 1, ids, i)) throw damaged(folder / files.ids, "the ids are out of order");
+  }
+  return {std::move(ids), read_finite(folder / files.factors, {size, rank}),
+          read_finite(folder / files.biases, {size}),
+          read_npy<Index>(folder / files.counts, {size})};
 }
 
 void read_seen(const fs::path& folder, FactorModel& model) {
@@ -111,31 +106,36 @@ void read_seen(const fs::path& folder, FactorModel& model) {
 }  // namespace
 
 void check_model_folder(const std::string& path) {
-  std::vector<std::string> names = {Manifest::file_name, seen_begin_file, seen_items_file};
+  std::vector<std::string> names = {seen_begin_file, seen_items_file};
   for (const SideFiles& files : {SideFiles("user"), SideFiles("item")}) {
     names.insert(names.end(), {files.ids, files.factors, files.biases, files.counts});
   }
-  check_replaceable(path, names, has_manifest);
+  check_replaceable(path, factor_kind, names);
 }
 
 void save_model(const FactorModel& model, const std::string& path) {
   if (model.seen_begin.empty()) throw std::invalid_argument("only the first worker has the model");
   check_model_folder(path);
   replace_folder(path, [&](const fs::path& folder) {
-    const Manifest manifest = {
-        model.objective, write_side(folder, SideFiles("user"), model.users, model.objective.rank),
-        write_side(folder, SideFiles("item"), model.items, model.objective.rank)};
+    Manifest manifest(factor_kind, factor_version);
+    for_each_field(model.objective, [&](const char* key, auto value) { manifest.set(key, value); });
+    write_side(folder, SideFiles("user"), model.users, model.objective.rank, manifest);
+    write_side(folder, SideFiles("item"), model.items, model.objective.rank, manifest);
     write_npy(folder / seen_begin_file, model.seen_begin, {model.seen_begin.size()});
     write_npy(folder / seen_items_file, model.seen_items, {model.seen_items.size()});
-    write_text(folder / Manifest::file_name, to_json(manifest));
+    manifest.write(folder);
   });
 }
 
 FactorModel load_model(const std::string& path) {
-  const Manifest manifest = read_manifest(path);
-  FactorModel model = {manifest.objective,
-                       read_side(path, SideFiles("user"), manifest.users, manifest.objective.rank),
-                       read_side(path, SideFiles("item"), manifest.items, manifest.objective.rank)};
+  const Manifest manifest = Manifest::read(path, factor_kind, factor_version);
+  FactorObjective objective;
+  for_each_field(objective,
+                 [&]<class T>(const char* key, T& value) { value = manifest.get<T>(key); });
+  require_sound(is_in_range(objective), fs::path(path) / Manifest::file_name,
+                "a number is out of range");
+  FactorModel model = {objective, read_side(path, SideFiles("user"), objective.rank, manifest),
+                       read_side(path, SideFiles("item"), objective.rank, manifest)};
   read_seen(path, model);
   return model;
 }

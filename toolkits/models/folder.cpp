@@ -1,7 +1,9 @@
-#include <gasket/toolkits/recommend/model_folder.hpp>
+#include <gasket/toolkits/models/folder.hpp>
 
 #include <gasket/base/descriptor.hpp>
 #include <gasket/base/error.hpp>
+#include <gasket/graph/output_file.hpp>
+#include <gasket/toolkits/models/manifest.hpp>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -9,9 +11,8 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <random>
 
-namespace gasket::factorisation {
+namespace gasket::models {
 namespace {
 
 namespace fs = std::filesystem;
@@ -41,8 +42,8 @@ std::string failure(const std::string& path, std::string_view cause) {
 
 }  // namespace
 
-void check_replaceable(const std::string& path, std::span<const std::string> names,
-                       const std::function<bool(const fs::path&)>& is_model) {
+void check_replaceable(const std::string& path, std::string_view kind,
+                       std::span<const std::string> names) {
   const auto refuse = [&](std::string_view cause) { throw InputError(failure(path, cause)); };
   try {
     const fs::path folder = resolved(path);
@@ -52,11 +53,13 @@ void check_replaceable(const std::string& path, std::span<const std::string> nam
     if (!fs::is_directory(folder)) refuse("it is not a folder; choose another with --model");
     checked(access(folder.c_str(), W_OK), "access");
     if (fs::is_empty(folder)) return;
-    if (!is_model(folder))
-      refuse("it is a folder that is not a model; choose another with --model");
+    const std::string found = kind_of(folder);
+    if (found.empty()) refuse("it is a folder that is not a model; choose another with --model");
+    if (found != kind) refuse("it holds a " + found + " model; choose another folder with --model");
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const std::string name = entry.path().filename();
-      if (!entry.is_directory() && std::ranges::count(names, name) > 0) continue;
+      const bool is_known = name == Manifest::file_name || std::ranges::count(names, name) > 0;
+      if (is_known && !entry.is_directory()) continue;
       refuse(name + " in it would be lost; move that, or choose another folder with --model");
     }
   } catch (const std::system_error& error) {
@@ -67,14 +70,13 @@ void check_replaceable(const std::string& path, std::span<const std::string> nam
 void replace_folder(const std::string& path, const std::function<void(const fs::path&)>& fill) {
   try {
     const fs::path folder = resolved(path);
-    std::random_device random;
     const struct Draft {
       fs::path path;
       ~Draft() {
         std::error_code ignored;
         fs::remove_all(path, ignored);
       }
-    } draft = {folder.parent_path() / fmt::format(".gasket-{:08x}{:08x}", random(), random())};
+    } draft = {folder.parent_path() / unused_name()};
     const bool replaces = fs::exists(folder);
     fs::create_directory(draft.path);
     if (replaces) fs::permissions(draft.path, fs::status(folder).permissions());
@@ -85,4 +87,4 @@ void replace_folder(const std::string& path, const std::function<void(const fs::
   }
 }
 
-}  // namespace gasket::factorisation
+}  // namespace gasket::models

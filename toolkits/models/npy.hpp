@@ -15,7 +15,7 @@
 
 // Arrays in NumPy's .npy format, version 1.0.
 
-namespace gasket::factorisation {
+namespace gasket::models {
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -32,12 +32,14 @@ inline constexpr std::size_t npy_preamble = npy_magic.size() + 2;  // and the he
 template <class T>
 std::string npy_description(NpyShape shape) {
   return fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
-                     std::is_floating_point_v<T> ? 'f' : 'u', sizeof(T), shape.rows,
+                     std::is_floating_point_v<T> ? 'f' : (std::is_signed_v<T> ? 'i' : 'u'),
+                     sizeof(T), shape.rows,
                      shape.columns ? fmt::format(" {}", *shape.columns) : "");
 }
 
-template <class T>
-void write_npy(const std::filesystem::path& path, const Array<T>& values, NpyShape shape) {
+template <class Values>
+void write_npy(const std::filesystem::path& path, const Values& values, NpyShape shape) {
+  using T = typename Values::value_type;
   constexpr std::size_t header_size = 128 - npy_preamble;
   OutputFile file(path);
   file.write(fmt::format("{}{}{}{:{}}\n", npy_magic, static_cast<char>(header_size), '\0',
@@ -67,4 +69,4 @@ Array<T> read_npy(const std::filesystem::path& path, NpyShape shape) {
   throw InputError(fmt::format("{} is damaged: it should hold {}", path.native(), description));
 }
 
-}  // namespace gasket::factorisation
+}  // namespace gasket::models

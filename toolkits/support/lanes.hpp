@@ -8,7 +8,7 @@
 // Vector arithmetic on short rows of floats. The rows lie scattered in memory and are used in
 // place, where a general matrix library would first copy them together.
 
-namespace gasket::factorisation {
+namespace gasket::simd {
 
 #ifdef __AVX__
 inline constexpr int lane_count = 8;
@@ -132,4 +132,4 @@ void add_products(const Left left, const Right right, std::size_t count, Strided
   }
 }
 
-}  // namespace gasket::factorisation
+}  // namespace gasket::simd

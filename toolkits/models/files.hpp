@@ -1,0 +1,27 @@
+#pragma once
+
+#include <gasket/base/error.hpp>
+#include <gasket/graph/ids.hpp>
+
+#include <filesystem>
+#include <string_view>
+
+// A model's text files, and how its readers report damage.
+
+namespace gasket::models {
+
+InputError damaged(const std::filesystem::path& path, std::string_view fault);
+
+inline void require_sound(bool sound, const std::filesystem::path& path, std::string_view fault) {
+  if (!sound) throw damaged(path, fault);
+}
+
+void write_text(const std::filesystem::path& path, std::string_view text);
+
+/// One to a line. Throws InputError if an id holds a line break.
+void write_ids(const std::filesystem::path& path, const Ids& ids);
+
+/// Throws InputError unless the file holds `count` ids of that kind.
+Ids read_ids(const std::filesystem::path& path, IdKind kind, std::size_t count);
+
+}  // namespace gasket::models
