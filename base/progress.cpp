@@ -43,6 +43,13 @@ void Progress::start(const char* phase, const char* unit, std::uint64_t total) c
 
 void Progress::advance(std::uint64_t amount) const { state_->done += amount; }
 
+void Progress::estimate(double share_done) const {
+  constexpr double least_share = 1e-6;  // which keeps the total within its type
+  const std::scoped_lock lock(state_->mutex);
+  const double total = static_cast<double>(state_->done) / std::min(1.0, share_done);
+  state_->total = share_done >= least_share ? static_cast<std::uint64_t>(total) : 0;
+}
+
 void Progress::plot(const char* measure, double value) const {
   const std::scoped_lock lock(state_->mutex);
   auto curve = std::ranges::find(state_->curves, measure, &Curve::measure);

@@ -34,6 +34,8 @@ class Progress {
   /// `phase` and `unit` are string literals.
   void start(const char* phase, const char* unit = "", std::uint64_t total = 0) const;
   void advance(std::uint64_t amount) const;
+  /// Revises the phase's total, given the share of it that is thought to be done.
+  void estimate(double share_done) const;
   /// Adds a round's value to the curve of `measure`, such as "objective".
   void plot(const char* measure, double value) const;
 
