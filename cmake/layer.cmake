@@ -32,7 +32,12 @@ function(gasket_layer name)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${include_dir}>)
   target_compile_features(${target} PUBLIC cxx_std_20)
   gasket_compile_options(${target})
-  set_source_files_properties(${layer_COLD} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Og>)
+  if(CMAKE_UNITY_BUILD)
+    gasket_unite_folders(${target} ${sources})
+  else()
+    set_source_files_properties(${layer_COLD} PROPERTIES
+      COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Og>)
+  endif()
 
   if(layer_USES)
     target_precompile_headers(${target} REUSE_FROM gasket_base)
@@ -48,4 +53,18 @@ function(gasket_compile_options target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-semantic-interposition
     $<$<BOOL:${GASKET_WERROR}>:-Werror>)
+endfunction()
+
+# Compiles the sources of each folder as one file, so that their headers are read once. Names that
+# are local to a file must therefore differ within its folder.
+function(gasket_unite_folders target)
+  foreach(source ${ARGN})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # These would take one file's local names for those of a header.
+  target_compile_options(${target} PRIVATE
+    -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()

@@ -30,6 +30,9 @@ function(gasket_tests folder layer)
   target_compile_definitions(${folder}_tests PRIVATE
     GASKET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GASKET_SANITIZED=$<BOOL:${sanitized}>)
   target_precompile_headers(${folder}_tests REUSE_FROM test_basics)
+  if(CMAKE_UNITY_BUILD)
+    gasket_unite_folders(${folder}_tests ${sources})
+  endif()
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST
     PROPERTIES LABELS ${folder} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()

@@ -18,8 +18,6 @@
 namespace gasket {
 namespace {
 
-constexpr std::size_t rows_per_piece = 1 << 13;
-
 template <class T>
 struct Entry {
   Index index;

@@ -68,6 +68,8 @@ class RowWriter {
 /// The summary's line for a `guarded_count` above zero.
 std::string guarded_note(std::uint64_t count);
 
+inline constexpr std::size_t rows_per_piece = 1 << 13;
+
 /// Writes `make(0)` to `make(count - 1)` in order. Pieces are made and compressed in parallel,
 /// while earlier ones are written.
 void write_pieces(OutputFile& file, std::size_t count,

@@ -12,8 +12,6 @@
 namespace gasket {
 namespace {
 
-constexpr std::size_t rows_per_piece = 1 << 13;
-
 class ScoreWriter {
  public:
   ScoreWriter(Task& task, IdKind items) : task_(task), format_(format_of(task.settings.output)) {

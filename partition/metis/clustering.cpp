@@ -15,7 +15,7 @@ namespace gasket {
 namespace {
 
 constexpr int passes = 3;
-constexpr std::size_t grain = 512;
+constexpr std::size_t visit_grain = 512;
 
 /// Puts nodes together that have the same key, in the order in which they come.
 class Packer {
@@ -116,7 +116,7 @@ class Propagation {
 
   void take_turn(std::span<const Index> slots) {
     Array<Index> wanted(slots.size());
-    parallel_slices(slots.size(), grain, [&](std::size_t begin, std::size_t end) {
+    parallel_slices(slots.size(), visit_grain, [&](std::size_t begin, std::size_t end) {
       TieSums& sums = sums_.mine();
       for (std::size_t i = begin; i < end; ++i) wanted[i] = best_label(slots[i], sums);
     });

@@ -10,7 +10,7 @@
 #include <gasket/engine/operations.hpp>
 #include <gasket/engine/recording.hpp>
 #include <gasket/engine/replicas.hpp>
-#include <gasket/toolkits/betweenness/search.hpp>
+#include <gasket/toolkits/analytics/betweenness_search.hpp>
 
 #include <set>
 

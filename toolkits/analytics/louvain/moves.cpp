@@ -4,7 +4,7 @@
 #include <gasket/base/per_thread.hpp>
 #include <gasket/engine/frontier.hpp>
 #include <gasket/graph/vertex_order.hpp>
-#include <gasket/toolkits/louvain/level.hpp>
+#include <gasket/toolkits/analytics/louvain/level.hpp>
 #include <gasket/toolkits/support/tally.hpp>
 
 #include <atomic>

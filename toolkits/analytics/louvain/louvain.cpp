@@ -5,8 +5,8 @@
 #include <gasket/base/per_thread.hpp>
 #include <gasket/engine/operations.hpp>
 #include <gasket/graph/vertex_order.hpp>
+#include <gasket/toolkits/analytics/louvain/level.hpp>
 #include <gasket/toolkits/communities.hpp>
-#include <gasket/toolkits/louvain/level.hpp>
 #include <gasket/toolkits/support/tally.hpp>
 
 #include <cmath>
