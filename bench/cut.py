@@ -5,7 +5,6 @@ import argparse
 import json
 import re
 import statistics
-import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -36,15 +35,17 @@ def run_gasket(options: argparse.Namespace, graph: Path, parts: int, partitioner
     return {"replication": stats["replication_factor"], "seconds": stats["seconds"]["partition"]}
 
 
-def run_ne(program: Path, graph: Path, parts: int) -> Figures:
+def ne_figures(log: str) -> Figures:
     """Its time starts from the binary edge list that it has made of the text."""
-    command = [str(program), "-method", "ne", "-p", str(parts), "-filename", str(graph)]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     figures = dict(re.findall(r"\] ([a-z ]+): (\S+)$", log, re.MULTILINE))
     return {
         "replication": float(figures["replication factor"]),
         "seconds": float(figures["total partition time"]),
     }
+
+
+def run_ne(program: Path, graph: Path, parts: int) -> Figures:
+    return ne_figures(execute([program, "-method", "ne", "-p", parts, "-filename", graph]).errors)
 
 
 def compare(options: argparse.Namespace, folder: Path) -> None:

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from analytics_inputs import prepare
 from programs import DEFAULT_GASKET
+from real_graphs import prepare
 from timing import BenchmarkError, exit_on_failure
 
 MOST_STEPS_FOR_ALL_PAIRS = 10**9
@@ -55,6 +55,7 @@ def check_graph(options: argparse.Namespace, file: Path, directed: bool) -> str:
     simple = graph.as_undirected()
     checker = Checker(options, file, directed)
     checker.expect("degree", graph.degree())
+    checker.expect("pagerank --tolerance 1e-14", graph.pagerank())
     checker.expect("kcore", simple.coreness())
     checker.expect("scc", least_members(graph.connected_components().membership))
     checker.expect("bfs --source 1", graph.distances(1)[0])

@@ -1,22 +1,26 @@
-"""Runs algorithms of NetworKit or igraph on one edge list, and prints their figures as JSON.
+"""Runs algorithms of a peer in Python on one input, and prints a line of JSON for each.
 
-Usage: python_peer.py networkit|igraph FILE directed|undirected ALGORITHM...
+Usage: python_peer.py MODULE ALGORITHM,... ARGUMENT...
 """
 
 import importlib
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 Algorithm = tuple[Callable[[], Any], Callable[[Any], dict[str, float]]]
 """What is timed, and what turns its result into gasket's metrics."""
 
+THREADS = int(os.environ["OMP_NUM_THREADS"])
 
-def networkit_algorithms(library: ModuleType, file: str, directed: bool) -> dict[str, Algorithm]:
-    graph = library.graphio.EdgeListReader(" ", 0, directed=directed).read(file)
+
+def networkit_algorithms(library: ModuleType, file: str, directed: str) -> dict[str, Algorithm]:
+    graph = library.graphio.EdgeListReader(" ", 0, directed=directed == "True").read(file)
     quality = library.community.Modularity().getQuality
     # Its estimate of distances needs a connected graph.
     largest = library.components.ConnectedComponents.extractLargestConnectedComponent
@@ -44,8 +48,8 @@ def networkit_algorithms(library: ModuleType, file: str, directed: bool) -> dict
     }
 
 
-def igraph_algorithms(library: ModuleType, file: str, directed: bool) -> dict[str, Algorithm]:
-    graph = library.Graph.Read_Edgelist(file, directed=directed)
+def igraph_algorithms(library: ModuleType, file: str, directed: str) -> dict[str, Algorithm]:
+    graph = library.Graph.Read_Edgelist(file, directed=directed == "True")
     return {
         "degree": (graph.degree, lambda degrees: {"highest_degree": max(degrees)}),
         "kcore": (graph.coreness, lambda cores: {"highest_core": max(cores)}),
@@ -57,25 +61,90 @@ def igraph_algorithms(library: ModuleType, file: str, directed: bool) -> dict[st
     }
 
 
+def training_algorithms(_: ModuleType, file: str, test: str, libmf: str) -> dict[str, Algorithm]:
+    import recommenders_peers as peers
+    from recommender_jobs import IMPLICIT_PENALTY, RANK, ROUNDS
+
+    users, items, stars = peers.numpy.loadtxt(file, "i4", unpack=True)
+    items -= users.max() + 1
+    train = peers.Ratings(users, items, stars.astype("f4"), (users.max() + 1, items.max() + 1))
+    test_users, test_items, test_stars = peers.numpy.load(test)
+    held = peers.Ratings(test_users, test_items, test_stars, train.shape)
+    return {
+        "als": (
+            lambda: peers.implicit_als(train, RANK, IMPLICIT_PENALTY, ROUNDS, THREADS)[1],
+            lambda done: {"test_score": (done[0][held.users] * done[1][held.items]).sum(1).mean()},
+        ),
+        "sgd": (
+            lambda: peers.libmf_sgd(Path(libmf), train, held, RANK, 0.1, THREADS),
+            lambda done: {"test_rmse": done["rmse"], "compute": done["train"]},
+        ),
+    }
+
+
+def query_algorithms(_: ModuleType, model: str, file: str) -> dict[str, Algorithm]:
+    from recommender_jobs import scores_by
+    from recommenders_peers import Array, numpy, numpy_top, sparse
+
+    users, items, biases, seen_items, seen_begin = (
+        numpy.load(f"{model}/{name}.npy")
+        for name in ("user_factors", "item_factors", "item_biases", "seen_items", "seen_begin")
+    )
+    seen = sparse.csr_matrix((numpy.ones(len(seen_items), bool), seen_items, seen_begin))
+    units = items / numpy.linalg.norm(items, axis=1, keepdims=True)
+
+    def predict() -> Array:
+        raters, rated, _ = numpy.loadtxt(file, "i4", unpack=True)
+        return scores_by(Path(model), raters, rated - len(users))
+
+    def mean_listed(lists: Array) -> dict[str, float]:
+        owners = numpy.arange(len(lists)).repeat(lists.shape[1])
+        unseen = numpy.ravel(seen[owners, lists.ravel()] == 0)
+        return {"mean_score": scores_by(Path(model), owners, lists.ravel())[unseen].mean()}
+
+    return {
+        "predict": (predict, lambda scores: {"mean_score": scores.mean(dtype=float)}),
+        "recommend": (lambda: numpy_top(users, items, biases, seen, THREADS), mean_listed),
+        "similar": (
+            lambda: numpy_top(
+                units, units, None, sparse.identity(len(units), bool, "csr"), THREADS
+            ),
+            lambda lists: {"mean_score": (units[:, None] * units[lists]).sum(2).mean()},
+        ),
+    }
+
+
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
 
 
-def main(peer: str, file: str, direction: str, *wanted: str) -> None:
+READERS: dict[str, Callable[..., dict[str, Algorithm]]] = {
+    "networkit": networkit_algorithms,
+    "igraph": igraph_algorithms,
+    "implicit": training_algorithms,
+    "scipy": query_algorithms,
+}
+
+
+def main(peer: str, wanted: str, *arguments: str) -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the peers bring threads of their own
     library = importlib.import_module(peer)
-    read = networkit_algorithms if peer == "networkit" else igraph_algorithms
-    ready, algorithms = timed(lambda: read(library, file, direction == "directed"))
-    figures = {}
-    for name in algorithms.keys() & wanted:
+    if peer in ("implicit", "scipy"):
+        importlib.import_module("recommenders_peers")  # before the clock starts
+        importlib.import_module("recommender_jobs")
+    read = READERS["implicit" if wanted == "sgd" else peer]
+    ready, algorithms = timed(lambda: read(library, *arguments))
+    for name in wanted.split(","):
         work, metrics = algorithms[name]
         compute, result = timed(work)
         # igraph remembers some answers, such as that a graph is connected.
-        if compute < 1 and peer != "igraph":
+        if compute < 0.2 and peer != "igraph":
             compute = min(compute, timed(work)[0], timed(work)[0])
-        figures[name] = {"compute": compute, "whole": ready + compute, **metrics(result)}
-    print(json.dumps(figures))
+        figures = {"compute": compute, **metrics(result)}
+        figures["whole"] = ready + figures["compute"]
+        print(json.dumps([name, {key: float(value) for key, value in figures.items()}]), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,17 @@
 """Runs programs, and keeps the best of several alternating runs."""
 
 import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 
 Figures = dict[str, float]
 """What one run measured, by name. Less is better."""
@@ -18,6 +22,10 @@ Side = Callable[[], Figures]
 
 class BenchmarkError(Exception):
     """A program failed, or gave a wrong answer."""
+
+
+class TooSlowError(BenchmarkError):
+    """A program ran past its limit. The message is what it had printed."""
 
 
 @contextmanager
@@ -36,20 +44,42 @@ class Finished:
     errors: str
 
 
-def execute(command: Sequence[str | int | Path], threads: int = 1) -> Finished:
-    """Times a program from start to exit. `threads` is for those that use OpenMP."""
+def execute(
+    command: Sequence[str | int | Path],
+    threads: int = 1,
+    limit: float = threading.TIMEOUT_MAX,
+    weigh: bool = True,
+) -> Finished:
+    """Times a program from start to exit, and ends it after `limit` seconds.
+
+    `threads` is for those that use OpenMP. Without `weigh`, the peak memory is 0.
+    """
     words = [str(word) for word in command]
     environment = {**os.environ, "OMP_NUM_THREADS": str(threads)}
     # A direct child would inherit this process's peak memory as its own, so GNU time measures it.
+    scales = ["time", "--format=\n%M"] if weigh else []
     start = time.perf_counter()
-    process = subprocess.run(
-        ["time", "--format=\n%M", *words], env=environment, capture_output=True, text=True
-    )
-    seconds = time.perf_counter() - start
-    errors, _, kibibytes = process.stderr.rstrip().rpartition("\n")
+    with subprocess.Popen(
+        scales + words, env=environment, stdout=PIPE, stderr=PIPE, text=True, start_new_session=True
+    ) as process:
+        end_all = partial(os.killpg, process.pid, signal.SIGKILL)
+        # The timeout of `communicate` polls, which would show in a run of milliseconds.
+        alarm = threading.Timer(limit, end_all)
+        alarm.start()
+        try:
+            output, errors = process.communicate()
+        except KeyboardInterrupt:
+            end_all()
+            raise
+        finally:
+            seconds = time.perf_counter() - start
+            alarm.cancel()
+    if seconds >= limit:
+        raise TooSlowError(output)
+    errors, _, kibibytes = errors.rstrip().rpartition("\n") if weigh else (errors, "", "0")
     if process.returncode != 0:
-        raise BenchmarkError(f"{' '.join(words)} failed:\n{process.stdout}{errors}")
-    return Finished(process.stdout, seconds, int(kibibytes) * 1024, errors)
+        raise BenchmarkError(f"{' '.join(words)} failed:\n{output}{errors}")
+    return Finished(output, seconds, int(kibibytes) * 1024, errors)
 
 
 def best_of(repeats: int, sides: Mapping[str, Side]) -> dict[str, Figures]:

@@ -1,0 +1,41 @@
+"""Which figures of a run are answers, and how far two runs may differ in them."""
+
+import math
+from dataclasses import dataclass
+
+from timing import Figures
+
+
+@dataclass(frozen=True)
+class Slack:
+    """Relative. Where `better` is 1 or -1, gasket may be any amount above or below a peer."""
+
+    own: float = 1e-9
+    peer: float = 1e-9
+    better: int = 0
+
+
+COUNTS = "edges reached farthest components communities triangles highest_core highest_degree"
+ANSWERS = {
+    **dict.fromkeys(f"{COUNTS} diameter mean_clustering highest_betweenness".split(), Slack()),
+    "checksum": Slack(0),
+    "highest_rank": Slack(peer=1e-3),  # GAP sums in single precision
+    "colors": Slack(peer=math.inf, better=-1),  # both are greedy, in different orders
+    "modularity": Slack(peer=0.03, better=1),
+    "replication_factor": Slack(0.1, 0.1, -1),
+    "test_score": Slack(1e-3, 0.05),
+    "test_rmse": Slack(0.03, 0.1, -1),
+    "mean_score": Slack(1e-5, 1e-4),
+}
+
+
+def disagreements(ours: Figures, theirs: Figures, with_peer: bool) -> list[str]:
+    found = []
+    for name in sorted(ours.keys() & theirs.keys() & ANSWERS.keys()):
+        slack = ANSWERS[name]
+        difference = ours[name] - theirs[name]
+        if with_peer and difference * slack.better > 0:
+            continue
+        if not abs(difference) <= abs(theirs[name]) * (slack.peer if with_peer else slack.own):
+            found.append(f"{name} is {theirs[name]:.10g}, against gasket's {ours[name]:.10g}")
+    return found
