@@ -57,7 +57,15 @@ Array<Place> counting_sort(std::size_t key_count, const ForEachRun& for_each_run
   return begin;
 }
 
-/// The same for one run.
+/// How many items such runs have, and so how much room `put` needs.
+template <class ForEachRun>
+std::size_t count_items(const ForEachRun& for_each_run) {
+  std::size_t total = 0;
+  for_each_run([&](std::size_t count, const auto& /*read*/) { total += count; });
+  return total;
+}
+
+/// A `counting_sort` of one run.
 template <class Place, class Read, class Put>
 Array<Place> counting_sort(std::size_t key_count, std::size_t count, const Read& read,
                            const Put& put) {

@@ -50,10 +50,14 @@ def write_once(
     """Does nothing if the file is there."""
     if path.exists():
         return path
+
+    def text_of(number: int) -> Array:
+        return as_text(block(number))
+
     draft = path.with_name(path.name + ".draft")
     with draft.open("wb") as file, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         file.write(header)
-        for text in pool.map(lambda i: as_text(block(i)), range(block_count)):
+        for text in pool.map(text_of, range(block_count)):
             file.write(text)
         os.fsync(file)  # or the disk would be busy during the timings
     return draft.rename(path)

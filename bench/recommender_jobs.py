@@ -50,7 +50,7 @@ def mean_score(_: Case, result: Path) -> Figures:
 def trained(case: Case) -> Path:
     model = case.path(".model")
     if not model.exists():
-        words = ["als", log_of(case).own_file(), "--rank", RANK, "--iterations", 2]
+        words: Words = ["als", log_of(case).own_file(), "--rank", RANK, "--iterations", 2]
         execute([case.options.gasket, *words, "--model", model], weigh=False)
     return model
 
