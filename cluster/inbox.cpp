@@ -3,6 +3,7 @@
 #include <gasket/base/stopwatch.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <string>
 #include <utility>
 
@@ -21,7 +22,7 @@ Inbox::Inbox(Transport& transport, int size)
     : transport_(transport), size_(size), last_heard_(size, Label::Kind::payload) {}
 
 Message Inbox::receive(int peer, Channel channel) {
-  const std::scoped_lock lock(mutex_);
+  Lock lock(mutex_);
   for (;;) {
     if (auto message = take(peer, channel)) return std::move(*message);
     if (last_heard_[peer] == Label::Kind::finished) {
@@ -30,21 +31,21 @@ Message Inbox::receive(int peer, Channel channel) {
     }
     if (last_heard_[peer] == Label::Kind::failed) throw PeerFailed();
     if (first_failure_ && Clock::now() - *first_failure_ > failure_grace) throw PeerFailed();
-    fetch(failure_grace);
+    fetch(lock, channel, failure_grace);
   }
 }
 
 std::optional<Message> Inbox::try_receive(int peer, Channel channel) {
-  const std::scoped_lock lock(mutex_);
+  Lock lock(mutex_);
   for (;;) {
     if (auto message = take(peer, channel)) return message;
     if (first_failure_) throw PeerFailed();
-    if (!fetch(0ms)) return std::nullopt;
+    if (!fetch(lock, channel, 0ms)) return std::nullopt;
   }
 }
 
 std::optional<Message> Inbox::receive_any(Channel channel, std::chrono::milliseconds patience) {
-  const std::scoped_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto start = Clock::now();
   for (;;) {
     if (auto message = take_any(channel)) return message;
@@ -55,7 +56,9 @@ std::optional<Message> Inbox::receive_any(Channel channel, std::chrono::millisec
     }
     const auto left =
         patience - std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
-    if (!fetch(std::clamp(left, 0ms, failure_grace)) && left <= 0ms) return std::nullopt;
+    if (!fetch(lock, channel, std::clamp(left, 0ms, failure_grace)) && left <= 0ms) {
+      return std::nullopt;
+    }
   }
 }
 
@@ -83,10 +86,34 @@ std::optional<Message> Inbox::take_any(Channel channel) {
   return std::nullopt;
 }
 
-bool Inbox::fetch(std::chrono::milliseconds patience) {
+// Returns whether there may be more to take.
+bool Inbox::fetch(Lock& lock, Channel channel, std::chrono::milliseconds patience) {
+  if (patience == 0ms) return !has_listener_ && listen(lock, patience);
   const Stopwatch waiting;
-  std::optional<Envelope> envelope = transport_.receive(patience);
-  if (patience > 0ms) seconds_waited_ += waiting.seconds();
+  if (has_listener_) {
+    listener_returned_.wait_for(lock, patience);
+  } else {
+    listen(lock, patience);
+  }
+  // A table's serving thread is meant to be idle.
+  if (channel < Channel::table) seconds_waited_ += waiting.seconds();
+  return true;
+}
+
+bool Inbox::listen(Lock& lock, std::chrono::milliseconds patience) {
+  std::optional<Envelope> envelope;
+  std::exception_ptr error;
+  has_listener_ = true;
+  lock.unlock();
+  try {
+    envelope = transport_.receive(patience);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  lock.lock();
+  has_listener_ = false;
+  listener_returned_.notify_all();
+  if (error) std::rethrow_exception(error);
   if (!envelope) return false;
   const Label label = envelope->label;
   last_heard_.at(label.sender) = label.kind;

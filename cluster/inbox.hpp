@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstddef>
 #include <deque>
 #include <mutex>
@@ -21,7 +22,7 @@ class PeerFailed : public std::runtime_error {
 };
 
 /// The receiving side of a Cluster: sorts what arrives by channel and sender, and notes who has
-/// left.
+/// left. Of the threads that wait, one listens to the transport for all.
 class Inbox {
  public:
   Inbox(Transport& transport, int size);
@@ -34,15 +35,19 @@ class Inbox {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Lock = std::unique_lock<std::mutex>;
 
   std::deque<Message>& queue(int peer, Channel channel);
   std::optional<Message> take(int peer, Channel channel);
   std::optional<Message> take_any(Channel channel);
-  bool fetch(std::chrono::milliseconds patience);
+  bool fetch(Lock& lock, Channel channel, std::chrono::milliseconds patience);
+  bool listen(Lock& lock, std::chrono::milliseconds patience);
 
   Transport& transport_;
   int size_;
   std::mutex mutex_;
+  std::condition_variable listener_returned_;
+  bool has_listener_ = false;
   std::vector<std::vector<std::deque<Message>>> queues_;  // by channel, then sender
   std::size_t queued_ = 0;
   int last_served_ = 0;
