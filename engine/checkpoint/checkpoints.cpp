@@ -155,6 +155,7 @@ std::uint64_t Checkpointer::resume(const SavedState& state) {
   auto [manifest, parts] = *std::exchange(job_->pending, std::nullopt);
   if (manifest.kind != with_shape(kind_, state)) job_->refuse("it ran another program or engine");
   if (manifest.graph != graph_fingerprint()) job_->refuse("it had another graph");
+  detail::restore_shards(state, parts);
   if (graph_ != nullptr) detail::restore_rows(*graph_, state, std::move(parts));
   detail::restore_shared(state, manifest.shared);
   job_->note(fmt::format("resuming from the checkpoint after round {}", manifest.rounds));
@@ -188,9 +189,11 @@ void Checkpointer::save(const SavedState& state, std::uint64_t rounds) {
   if (!is_ending) job_->save_graph();  // SIGTERM may leave little time
   const std::uint64_t graph = graph_fingerprint();
   const Stopwatch saving;
+  detail::Part part = graph_ != nullptr ? detail::save_rows(*graph_, state) : detail::Part();
+  part.shards = detail::save_shards(state);
   job_->store.publish({job_->options.terms, job_->run, with_shape(kind_, state), graph, rounds,
                        detail::save_shared(state)},
-                      graph_ != nullptr ? detail::save_rows(*graph_, state) : detail::Part());
+                      part);
   if (is_ending) job_->note(fmt::format("saved a checkpoint after round {}", rounds));
   barrier(job_->cluster);  // or one that leaves would end worker 0 before it has published
   ++job_->counts.saved;

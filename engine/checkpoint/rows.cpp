@@ -2,6 +2,7 @@
 
 #include <gasket/base/random.hpp>
 #include <gasket/engine/checkpoint/fingerprint.hpp>
+#include <gasket/engine/checkpoint/shards.hpp>
 #include <gasket/engine/operations.hpp>
 
 #include <algorithm>
@@ -205,6 +206,12 @@ void restore_table(Cluster& cluster, const Keys& keys, Fields fields, std::vecto
   Redistribution(cluster, keys, fields).restore(std::move(tables));
 }
 
+std::vector<Field> whole_shared_fields(const SavedState& state) {
+  std::vector<Field> fields = state.shared;
+  std::erase_if(fields, [](const Field& field) { return field.width == in_shards; });
+  return fields;
+}
+
 }  // namespace
 
 Part save_rows(const Graph& graph, const SavedState& state) {
@@ -223,15 +230,35 @@ void restore_rows(const Graph& graph, const SavedState& state, std::vector<Part>
   }
 }
 
+std::vector<Bytes> save_shards(const SavedState& state) {
+  std::vector<Bytes> shards;
+  for (const Field& field : state.shared) {
+    if (field.width == in_shards) shards.push_back(field.pack(field.data, 0));
+  }
+  return shards;
+}
+
+void restore_shards(const SavedState& state, std::span<Part> parts) {
+  std::size_t number = 0;
+  for (const Field& field : state.shared) {
+    if (field.width != in_shards) continue;
+    Writer shards;
+    shards(std::uint64_t{parts.size()});
+    for (Part& part : parts) shards(std::exchange(part.shards.at(number), {}));
+    field.unpack(field.data, 0, Reader(shards.take()));
+    ++number;
+  }
+}
+
 Bytes save_shared(const SavedState& state) {
   Bytes row;
-  write_cells(state.shared, 0, row);
+  write_cells(whole_shared_fields(state), 0, row);
   return row;
 }
 
 void restore_shared(const SavedState& state, const Bytes& row) {
   Reader reader(row);
-  read_cells(state.shared, 0, reader);
+  read_cells(whole_shared_fields(state), 0, reader);
 }
 
 }  // namespace gasket::detail

@@ -23,8 +23,13 @@ struct Table {
 struct Part {
   Table vertices;
   Table edges;
+  std::vector<Bytes> shards;  ///< one for each field that is `in_shards`
 
-  void serialize(auto& archive) { archive(vertices, edges); }
+  void serialize(Writer& writer) { writer(vertices, edges, shards); }
+  void serialize(Reader& reader) {
+    reader(vertices, edges);
+    if (!reader.empty()) reader(shards);  // parts from before tables end here
+  }
 };
 
 Part save_rows(const Graph& graph, const SavedState& state);
@@ -32,6 +37,10 @@ Part save_rows(const Graph& graph, const SavedState& state);
 /// Each worker brings some of the saved parts. Where each has its own, from the same cut, no row
 /// moves. Collective.
 void restore_rows(const Graph& graph, const SavedState& state, std::vector<Part> parts);
+
+/// These two are collective.
+std::vector<Bytes> save_shards(const SavedState& state);
+void restore_shards(const SavedState& state, std::span<Part> parts);
 
 Bytes save_shared(const SavedState& state);
 void restore_shared(const SavedState& state, const Bytes& row);
