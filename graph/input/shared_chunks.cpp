@@ -1,15 +1,16 @@
 #include <gasket/graph/input/shared_chunks.hpp>
 
 #include <gasket/base/bytes.hpp>
+#include <gasket/graph/input/plan.hpp>
 
 #include <algorithm>
 
 namespace gasket::input {
 
-SharedChunks::SharedChunks(PlannedFile& source, Share share, const Progress& progress)
+SharedChunks::SharedChunks(ScannedFile source, Share share, const Progress& progress)
     : source_(source), share_(share), progress_(progress) {
-  next_.lines_before = source.file.body_line();
-  source.file.stop_copying();
+  next_.lines_before = source.file->body_line();
+  source.file->stop_copying();
 }
 
 void SharedChunks::draw(Array<char>& buffer, Chunk& chunk) {
@@ -22,7 +23,7 @@ void SharedChunks::draw(Array<char>& buffer, Chunk& chunk) {
 }
 
 void SharedChunks::read_own(Array<char>& buffer, Chunk& chunk) {
-  if (!reader_) reader_.emplace(source_.file.open_body());
+  if (!reader_) reader_.emplace(source_.file->open_body());
   for (read_next(buffer, chunk); !chunk.text.empty(); read_next(buffer, chunk)) {
     const auto share = static_cast<int>(drawn_++ % share_.count);
     if (share == share_.index) return;
@@ -40,7 +41,7 @@ void SharedChunks::read_next(Array<char>& buffer, Chunk& chunk) {
   chunk.text = reader_->next(buffer, cached_chunk_size << doublings);
   next_.offset += chunk.text.size();
   next_.lines_before += count_lines(chunk.text);
-  for (std::string_view rest = chunk.text; source_.plan.numbered_lines && !rest.empty();) {
+  for (std::string_view rest = chunk.text; source_.body == Body::numbered_lines && !rest.empty();) {
     if (is_numbered(take_line(rest))) ++next_.numbered_before;
   }
 }

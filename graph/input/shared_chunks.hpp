@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gasket/graph/input/chunk_scan.hpp>
 #include <gasket/graph/input/scan.hpp>
 
 #include <mutex>
@@ -19,7 +20,11 @@ class SharedChunks {
     std::string_view text;
   };
 
-  SharedChunks(PlannedFile& source, Share share, const Progress& progress);
+  SharedChunks(ScannedFile source, Share share, const Progress& progress);
+  SharedChunks(PlannedFile& source, Share share, const Progress& progress)
+      : SharedChunks(
+            {&source.file, source.plan.numbered_lines ? Body::numbered_lines : Body::lines}, share,
+            progress) {}
 
   /// Sets `chunk`, whose text is empty at the end, or at least its offset if reading fails.
   void draw(Array<char>& buffer, Chunk& chunk);
@@ -30,7 +35,7 @@ class SharedChunks {
   void send(int share, const Chunk& chunk) const;
   void receive(Array<char>& buffer, Chunk& chunk) const;
 
-  PlannedFile& source_;
+  ScannedFile source_;
   Share share_;
   const Progress& progress_;
   std::mutex turn_;

@@ -195,6 +195,10 @@ bool has_unheaded_row_numbers(const Table& table) {
 
 }  // namespace
 
+std::size_t Table::width() const {
+  return header.empty() ? usual_width(rows).fields : header.size();
+}
+
 bool occurs_again(const SampleRow& row, std::span<const SampleRow> others) {
   const auto ids = [](const SampleRow& of) {
     return std::span(of.fields).first(std::min<std::size_t>(2, of.fields.size()));

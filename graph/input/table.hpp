@@ -24,6 +24,9 @@ struct Table {
   std::size_t body_line = 0;    ///< the first after titles, comments and the header
   std::size_t titles = 0;       ///< rows above the header that are not comments
   std::vector<SampleRow> rows;  ///< the first of the body
+
+  /// The header's number of fields, or else the most frequent.
+  std::size_t width() const;
 };
 
 struct TableRules {

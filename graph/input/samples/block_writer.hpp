@@ -1,0 +1,75 @@
+#pragma once
+
+#include <gasket/graph/input/chunk_scan.hpp>
+#include <gasket/graph/input/samples/numbers.hpp>
+#include <gasket/graph/input/samples/roles.hpp>
+#include <gasket/graph/sample_blocks.hpp>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace gasket::input::samples {
+
+/// Where all threads put their blocks.
+struct Harvest {
+  std::mutex adding;
+  std::vector<SampleBlock> blocks;
+  IndexTally indices;
+};
+
+struct LabelRules {
+  LabelUse use = LabelUse::none;
+  Decimals decimals;
+  bool mostly_numbers = true;  ///< then `NA` is a missing label, and not the name of a class
+};
+
+/// What the parsers of both formats share: the block in hand, and its labels.
+class BlockWriter : public ChunkParser {
+ public:
+  BlockWriter(Harvest& harvest, std::size_t file, LabelRules labels)
+      : harvest_(harvest), file_(file), labels_(labels) {}
+
+  void start(const Run& run) final;
+  void finish() final;
+
+ protected:
+  /// Makes room for the `values` that a chunk of `bytes` can hold at most.
+  void expect(std::size_t bytes, std::size_t values, bool with_indices);
+  /// Ends a row, whose values have been put at `used`.
+  void end_row(std::string_view label, std::size_t values);
+
+  SampleBlock block;
+  std::size_t used = 0;  ///< of the block's values
+  IndexTally indices;
+
+ private:
+  std::uint32_t class_of(std::string_view label);
+  void seal();
+
+  Harvest& harvest_;
+  std::size_t file_;
+  LabelRules labels_;
+  Run left_;
+  std::map<std::string, std::uint32_t, std::less<>> classes_;
+  std::array<std::uint32_t, 512> short_classes_{};  // plus one, of labels such as `1` and `-1`
+};
+
+/// How to read the body of one file.
+struct FilePlan {
+  std::size_t body_line = 0;
+  Roles roles;
+  SampleColumns columns;
+  std::string description;
+  /// Empty if the file holds no rows.
+  std::function<std::unique_ptr<BlockWriter>(Harvest& harvest, std::size_t file)> make_parser;
+};
+
+bool is_libsvm(InputFile& file);
+FilePlan plan_libsvm(InputFile& file, const SampleOptions& options);
+
+/// `first` is of an earlier file of the same input.
+FilePlan plan_table(InputFile& file, const SampleOptions& options, const FilePlan* first);
+
+}  // namespace gasket::input::samples

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <gasket/base/array.hpp>
+#include <gasket/graph/read.hpp>
+#include <gasket/graph/sample_columns.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+// One share of an input of rows of numbers, as it is parsed. toolkits/samples.hpp joins the shares.
+
+namespace gasket {
+
+/// Rows that follow each other in a file.
+struct SampleBlock {
+  std::uint64_t file = 0;
+  std::uint64_t offset = 0;  ///< with `file`, puts blocks in the order of the input
+  std::uint64_t rows = 0;
+  std::uint64_t nonzeros = 0;
+
+  Array<float> values;
+  Array<std::uint32_t> indices;  ///< of LIBSVM: each value's, as in the file
+  Array<std::uint32_t> ends;     ///< of LIBSVM: where each row's values end
+
+  Array<double> targets;
+  Array<std::uint32_t> classes;  ///< places in `class_names`
+  std::vector<std::string> class_names;
+
+  void serialize(auto& archive) {
+    archive(file, offset, rows, nonzeros, values, indices, ends, targets, classes, class_names);
+  }
+};
+
+/// The indices that LIBSVM rows name.
+struct IndexTally {
+  std::uint32_t least = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t most = 0;
+  std::uint64_t unknown = 0;  ///< values left out, as `SampleOptions::like` lacks their features
+
+  IndexTally operator+(const IndexTally& other) const;
+};
+
+struct SampleShare {
+  bool libsvm = false;
+  /// Without the classes and, for LIBSVM with no `like`, without the features.
+  SampleColumns columns;
+  std::string description;
+  IndexTally indices;
+  std::vector<SampleBlock> blocks;  ///< in order, and none empty
+};
+
+/// Reads one share in parallel. Throws InputError, with the file and the line where there is one.
+SampleShare read_sample_blocks(const SampleOptions& options, Share share = {},
+                               const Progress& progress = {});
+
+}  // namespace gasket

@@ -1,0 +1,70 @@
+// A line for each fact: its key, a tab, and its value. Names keep their bytes, as JSON's would not.
+
+#include <gasket/toolkits/samples.hpp>
+
+#include <gasket/graph/ids.hpp>
+#include <gasket/toolkits/models/files.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+namespace gasket {
+
+void save_columns(const SampleColumns& columns, const std::filesystem::path& folder) {
+  std::string text;
+  const auto add = [&](std::string_view key, const std::string& value) {
+    if (value.find('\n') != value.npos) throw InputError("a name holds a line break: " + value);
+    text.append(key).append("\t").append(value).append("\n");
+  };
+  add("version", "1");
+  add("features", std::to_string(columns.feature_count));
+  add("first_index", std::to_string(columns.first_index));
+  add("roles", columns.roles);
+  add("label", columns.label_name);
+  for (const std::string& name : columns.names) add("name", name);
+  for (const std::string& name : columns.classes) add("class", name);
+  add("end", "");
+  models::write_text(folder / columns_file, text);
+}
+
+SampleColumns load_columns(const std::filesystem::path& folder) {
+  const std::filesystem::path path = folder / columns_file;
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(fmt::format("cannot read {}", path.native()));
+  std::map<std::string, std::vector<std::string>> facts;
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t tab = line.find('\t');
+    models::require_sound(tab != line.npos, path, "a line has no tab");
+    facts[line.substr(0, tab)].push_back(line.substr(tab + 1));
+  }
+  const auto only = [&](const std::string& key) {
+    models::require_sound(facts[key].size() == 1, path, "it needs one line with " + key);
+    return facts[key][0];
+  };
+  const auto number = [&](const std::string& key, std::uint32_t least, std::uint32_t most) {
+    const auto value = parse_id(only(key));
+    if (value && *value >= least && *value <= most) return static_cast<std::uint32_t>(*value);
+    throw models::damaged(path, key + " is out of range");
+  };
+  if (only("version") != "1") {
+    throw InputError(fmt::format("{} has version {}, and this gasket reads version 1",
+                                 path.native(), only("version")));
+  }
+  only("end");
+  SampleColumns columns = {number("features", 1, most_features),
+                           facts["name"],
+                           only("label"),
+                           facts["class"],
+                           only("roles"),
+                           number("first_index", 0, 1)};
+  models::require_sound((columns.names.empty() || columns.names.size() == columns.feature_count) &&
+                            (columns.roles.empty() ||
+                             std::ranges::count(columns.roles, 'f') == columns.feature_count),
+                        path, "its names or roles do not fit its features");
+  return columns;
+}
+
+}  // namespace gasket
