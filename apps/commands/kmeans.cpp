@@ -1,13 +1,150 @@
 #include <gasket/apps/commands/commands.hpp>
 
 #include <gasket/apps/commands/predict.hpp>
+#include <gasket/apps/output/samples.hpp>
+#include <gasket/base/error.hpp>
+#include <gasket/cluster/all_reduce.hpp>
+#include <gasket/toolkits/kmeans.hpp>
+#include <gasket/toolkits/models/manifest.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
 
 namespace gasket::commands {
+namespace clusters {
+namespace {
 
-std::vector<Command> kmeans_commands() { return {}; }
+struct Flags {
+  KMeansOptions options;
+  std::vector<std::string> ignore;
+  std::string start_from;
+  std::string centres;
+  std::string model;
+};
 
-void predict_kmeans(Task& /*task*/, const std::string& /*folder*/, const InputOptions& /*input*/) {
-  throw std::logic_error("not written yet");
+/// From a model, or from rows such as --centres writes.
+Array<float> read_start(Task& task, const std::string& path, const SampleColumns& columns) {
+  if (!models::kind_of(path).empty()) {
+    KMeansModel model = load_kmeans_model(path);
+    const SampleColumns& saved = model.columns;
+    if (saved.feature_count != columns.feature_count || saved.first_index != columns.first_index ||
+        (!saved.names.empty() && !columns.names.empty() && saved.names != columns.names)) {
+      throw InputError(path + " has other features than the input, or has them in another order");
+    }
+    return std::move(model.centres);
+  }
+  task.protect_input(path);
+  const Samples rows =
+      read_samples(task.cluster(), {.paths = {path}, .storage = Storage::dense, .like = &columns});
+  const std::vector<float> all = all_gather_joined(task.cluster(), rows.values);
+  return {all.begin(), all.end()};
+}
+
+void write_centres(Task& task, OutputFile& file, OutputFormat format, const KMeansModel& model) {
+  // Numbers for names would be read back as a centre.
+  if (!model.columns.names.empty()) {
+    RowWriter header(format);
+    for (const std::string& name : model.columns.names) header.field(name);
+    header.end_row();
+    if (header.guarded_count() > 0) task.note(guarded_note(header.guarded_count()));
+    file.write(file.encode(header.take()));
+  }
+  write_pieces(file, model.cluster_count(), [&](std::size_t cluster) {
+    RowWriter writer(format);
+    for (const float value : model.centre(cluster)) writer.field(value);
+    writer.end_row();
+    return writer.take();
+  });
+}
+
+void write_assignment(Task& task, const Samples& samples, const Assignment& assignment) {
+  write_per_row(task, samples, {"cluster"}, [&](std::size_t row, RowWriter& writer) {
+    writer.field(assignment.clusters[row]);
+  });
+  task.metric("rows", samples.total_rows);
+  task.metric("features", samples.feature_count());
+  task.metric("clusters", assignment.sizes.size());
+  task.metric("inertia", assignment.inertia);
+  const auto [least, most] = std::ranges::minmax(assignment.sizes);
+  task.note(fmt::format("{} of {}{}; inertia {:.9g}",
+                        counted(assignment.sizes.size(), "cluster", "clusters"),
+                        least == most ? "" : grouped(least) + " to ", counted(most, "row", "rows"),
+                        assignment.inertia));
+}
+
+void summarise(Task& task, const KMeansOptions& options, const KMeansResult& result) {
+  task.metric("rounds", result.best.rounds);
+  task.metric("computed_share", result.computed_share);
+  if (!result.best.converged) {
+    task.note(fmt::format("the centres had not settled after {}; --iterations allows more",
+                          counted(result.best.rounds, "round", "rounds")));
+  }
+  const std::vector<std::uint64_t>& sizes = result.assignment.sizes;
+  const std::uint64_t used = sizes.size() - std::ranges::count(sizes, 0);
+  if (result.assignment.inertia == 0 &&
+      used < std::max<std::uint64_t>(options.clusters, sizes.size())) {
+    task.note(fmt::format("the input has only {}, and so no more clusters",
+                          counted(used, "distinct row", "distinct rows")));
+  }
+}
+
+void find_clusters(Task& task, const Flags& flags) {
+  KMeansOptions options = flags.options;
+  if (flags.start_from.empty()) check(options);
+  const bool first = task.cluster().rank() == 0;
+  if (first && !flags.model.empty()) check_kmeans_folder(flags.model);
+  OutputFile* centres = first && !flags.centres.empty() ? &task.add_file(flags.centres) : nullptr;
+
+  const Samples samples = read_samples(task, {.ignore = flags.ignore});
+  Array<float> start;
+  if (!flags.start_from.empty()) start = read_start(task, flags.start_from, samples.columns);
+  options.start = start;
+  if (options.restarts > 1) {
+    options.on_trial = [&](const KMeansTrial& trial) {
+      task.note(fmt::format("start {}: inertia {:.9g} after {}", trial.number, trial.inertia,
+                            counted(trial.rounds, "round", "rounds")));
+    };
+  }
+  const KMeansResult result = kmeans(task.cluster(), samples, options, task.options());
+
+  write_assignment(task, samples, result.assignment);
+  summarise(task, options, result);
+  task.write_file([&](OutputFile& /*rows*/) {
+    if (centres != nullptr) write_centres(task, *centres, format_of({flags.centres}), result.model);
+    if (!flags.model.empty()) save_model(result.model, flags.model);
+  });
+}
+
+}  // namespace
+}  // namespace clusters
+
+std::vector<Command> kmeans_commands() {
+  const auto flags = std::make_shared<clusters::Flags>();
+  KMeansOptions& options = flags->options;
+  return {{.name = "kmeans",
+           .summary = "Cluster rows of numbers by k-means, and give each row's cluster",
+           .flags = {{"--clusters", &options.clusters, "How many"},
+                     {"--ignore", &flags->ignore,
+                      "Columns that are no features: names, numbers or 3-7"},
+                     {"--restarts", &options.restarts,
+                      "Seed so many times, and keep the least inertia"},
+                     {"--iterations", &options.iterations, "Rounds at most"},
+                     {"--tolerance", &options.tolerance,
+                      "Stop once the centres' squared moves are this share of the mean variance"},
+                     {"--start-from", &flags->start_from, "A file of centres, or a model"},
+                     {"--centres", &flags->centres, "Write the centres to this file"},
+                     {"--model", &flags->model, "Save a model for predict in this folder"}},
+           .run = [flags](Task& task) { clusters::find_clusters(task, *flags); },
+           .scope = Scope::rows,
+           .example = "kmeans seeds.csv --clusters 3 --ignore id,variety -o clusters.csv"}};
+}
+
+void predict_kmeans(Task& task, const std::string& folder, const InputOptions& input) {
+  const KMeansModel model = load_kmeans_model(folder);
+  const Samples samples = read_samples_like(task, input, model.columns);
+  clusters::write_assignment(task, samples, assign_clusters(task.cluster(), model, samples));
 }
 
 }  // namespace gasket::commands
