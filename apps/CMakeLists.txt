@@ -1,5 +1,8 @@
 gasket_layer(apps USES toolkits HEADERS CLI11::CLI11 nlohmann_json::nlohmann_json
-  COLD command.cpp commands/recommenders.cpp console.cpp flags.cpp stats.cpp)
+  COLD command.cpp commands/commands.cpp commands/recommenders.cpp console.cpp flags.cpp
+    output/guards.cpp quantities.cpp report/advice.cpp report/charts.cpp report/html.cpp
+    report/page.cpp report/reporter.cpp stats.cpp usage/completion.cpp usage/help.cpp
+    usage/suggestions.cpp)
 target_compile_definitions(gasket_apps PRIVATE GASKET_VERSION="${PROJECT_VERSION}")
 
 # The tests run the command.

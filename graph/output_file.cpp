@@ -90,6 +90,8 @@ std::string OutputFile::encode(std::string piece) const {
 }
 
 void OutputFile::write(std::string_view encoded) {
+  constexpr std::size_t head_size = std::size_t{1} << 14;
+  head_ += encoded.substr(0, head_size - head_.size());
   explain_failure<std::runtime_error>(path_, [&] {
     if (is_empty_ && !file_.is_open()) open_named_draft();
     while (!encoded.empty()) {

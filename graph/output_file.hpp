@@ -37,6 +37,9 @@ class OutputFile {
 
   void commit();
 
+  /// The first 16 KiB that were written, for a preview.
+  std::string_view head() const { return head_; }
+
  private:
   void open(Folder folder);
   void open_draft();
@@ -49,6 +52,7 @@ class OutputFile {
   std::filesystem::path draft_name_;  // empty unless the draft has a name at the moment
   Descriptor file_;
   bool is_empty_ = true;
+  std::string head_;
 };
 
 }  // namespace gasket

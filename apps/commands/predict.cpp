@@ -52,7 +52,8 @@ std::vector<Command> prediction() {
            flags->after({}),
            run,
            Scope::query,
-           {"MODEL", "FILE"}}};
+           {"MODEL", "FILE"},
+           "predict model rows.csv -o predictions.csv"}};
 }
 
 }  // namespace gasket::commands

@@ -54,6 +54,8 @@ struct PageRank : Walk {
   static constexpr bool tolerates_stale_reads = true;
   static constexpr bool step_signals_all = true;
 
+  const Progress* progress;
+  std::optional<std::uint64_t> iterations;
   double damping, tolerance, first_rank, total_restart_weight, in_sinks;
   double restarting = 1 - damping + damping * in_sinks;
   std::uint64_t quiet_steps = 0;
@@ -80,7 +82,16 @@ struct PageRank : Walk {
     // double what is left of the error.
     const double share = step.synchronous ? 1 : 0.75 / static_cast<double>(step.staleness + 1);
     quiet_steps = totals.moved >= share * tolerance * total_rank ? 0 : quiet_steps + 1;
-    quiet_steps > step.staleness ? step.stop() : step.signal_all();
+    quiet_steps > step.staleness || step.number == iterations ? step.stop() : step.signal_all();
+    show(totals.moved, step);
+  }
+
+  /// The residual starts near 1, and falls by about the same factor in each round.
+  void show(double residual, const Step& step) const {
+    progress->plot("residual", residual);
+    progress->estimate(iterations
+                           ? static_cast<double>(step.number) / static_cast<double>(*iterations)
+                           : std::log(residual) / std::log(tolerance));
   }
 };
 
@@ -136,6 +147,8 @@ VertexData<double> rank(const Graph& graph, const Walk& walk, const PageRankOpti
   if (options.iterations == 0) return VertexData<double>(graph, first_rank);
   const PageRank<Walk> program = {
       walk,
+      &run_options.progress,
+      options.iterations,
       options.damping,
       options.iterations ? 0 : tolerance,
       first_rank,
