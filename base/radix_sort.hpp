@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/base/array.hpp>
+#include <gasket/base/counting_sort.hpp>
 
 #include <algorithm>
 #include <array>
@@ -37,7 +38,10 @@ std::span<T> radix_sort(std::span<T> items, std::span<T> spare, int key_bits, co
     std::fill_n(next.begin(), digits, 0);
     for (const T& item : items) ++next[digit(item)];
     std::exclusive_scan(next.begin(), next.begin() + digits, next.begin(), std::uint32_t{0});
-    for (const T& item : items) spare[next[digit(item)]++] = item;
+    scatter_items(
+        0, items.size(), [items](std::size_t i) { return items[i]; },
+        [&](const T& item) { return next[digit(item)]++; },
+        [spare](std::uint32_t place, const T& item) { spare[place] = item; });
     std::swap(items, spare);
     shift += bits;
   }
