@@ -7,9 +7,13 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <memory>
+#include <utility>
 
 namespace gasket {
 namespace {
@@ -50,15 +54,56 @@ void run_command(const Command& command, const Settings& settings, const Stopwat
   });
 }
 
+/// The first word chooses among the commands, and `completion`. Returns null if all that was asked
+/// for has been printed.
+const Command* parse_named(Words words, const std::string& program, const std::string& summary,
+                           std::span<const Command> commands, Settings& settings) {
+  std::vector<Command> all(commands.begin(), commands.end());
+  all.push_back({.name = "completion",
+                 .summary = "Print a script that lets a shell complete commands and flags",
+                 .scope = Scope::none,
+                 .arguments = {"bash|zsh|fish"},
+                 .example = "completion bash",
+                 .family = commands.empty() || commands[0].family.empty() ? "" : "Setting up"});
+  if (words.empty()) {
+    throw InputError("a command is needed\n\n" + usage::overview(program, summary, all));
+  }
+  std::string_view first = words[0];
+  Words rest = words.subspan(1);
+  const std::array ask_for_help = {"--help"};
+  const auto is_help = [&] { return first == "--help" || first == "-h" || first == "help"; };
+  if (is_help() && !rest.empty()) first = std::exchange(rest, ask_for_help)[0];
+
+  const auto chosen = std::ranges::find(all, first, &Command::name);
+  if (chosen == all.end()) {
+    if (!is_help() && first != "--version") {
+      throw InputError(usage::unknown_command(program, first, all));
+    }
+    fmt::print("{}", is_help() ? usage::overview(program, summary, all) : GASKET_VERSION "\n");
+    return nullptr;
+  }
+  if (!parse_flags(rest, program, true, *chosen, settings)) return nullptr;
+  if (&*chosen != &all.back()) return &commands[chosen - all.begin()];
+  std::vector<usage::CommandEntry> entries;
+  entries.reserve(all.size());
+  for (const Command& command : all) entries.push_back(entry_of(command));
+  fmt::print("{}", usage::completion(settings.input.paths[0], program, entries));
+  return nullptr;
+}
+
 int parse_and_run(int argc, const char* const* argv, const std::string& summary,
                   std::span<const Command> commands, bool named) {
   const Stopwatch since_start;
   const std::string program = std::filesystem::path(argv[0]).filename();
+  // A reader that has had enough ends the run quietly, even if whatever started it ignores SIGPIPE.
+  std::signal(SIGPIPE, SIG_DFL);
   try {
     Settings settings;
+    const Words words(argv + 1, argv + argc);
     const Command* command =
-        parse_flags({argv, argv + argc}, program, summary, commands, named, settings);
+        named ? parse_named(words, program, summary, commands, settings) : commands.data();
     if (command == nullptr) return 0;
+    if (!named && !parse_flags(words, program, false, *command, settings)) return 0;
     run_command(*command, settings, since_start);
     return 0;
   } catch (const std::exception& error) {

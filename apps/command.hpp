@@ -18,6 +18,8 @@ struct Flag {
       target;
   std::string help;
   bool required = false;
+  /// What help and completion call its value: "FILE", "DIR", or the choices, as "in|out|all".
+  std::string value;
 };
 
 /// Which of the shared flags a command takes.
@@ -39,10 +41,12 @@ struct Command {
   /// Called on every worker, once the flags are parsed.
   std::function<void(Task&)> run;
   Scope scope = Scope::compute;
-  /// The names of its arguments, if it reads no graph.
+  /// The names of its arguments, or their choices, if it reads no graph.
   std::vector<std::string> arguments;
   /// For --help: a command line, without the program's name.
   std::string example;
+  /// For --help: the heading under which it is listed among several commands.
+  std::string family;
 };
 
 /// All of a program's `main`: parses the shared flags and the command's own, starts the workers,
@@ -50,7 +54,8 @@ struct Command {
 /// and 1 for anything else.
 int run_main(int argc, const char* const* argv, const Command& command);
 
-/// The same for a program whose first argument names one of several commands.
+/// The same for a program whose first argument names one of several commands. It also gets the
+/// command `completion`.
 int run_main(int argc, const char* const* argv, const std::string& summary,
              std::span<const Command> commands);
 

@@ -1,19 +1,64 @@
 #include <gasket/apps/console.hpp>
 
+#include <gasket/apps/quantities.hpp>
 #include <gasket/base/stopwatch.hpp>
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 namespace gasket {
+namespace {
 
-Console::Console(bool enabled, Progress progress)
-    : enabled_(enabled), progress_(std::move(progress)) {
-  if (enabled && isatty(STDERR_FILENO) != 0) {
-    painter_ = std::jthread([this](const std::stop_token& stop) { show_progress(stop); });
+bool is_smart_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+  return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string amount_text(double amount, std::string_view unit) {
+  return unit == "bytes" ? bytes_text(amount) : fmt::format("{} {}", short_count(amount), unit);
+}
+
+std::string whole_seconds(double seconds) {
+  return seconds < 1 ? "0 s" : duration_text(std::floor(seconds));
+}
+
+}  // namespace
+
+std::string progress_line(const Progress::Snapshot& now, double seconds) {
+  const auto done = static_cast<double>(now.done);
+  const auto total = static_cast<double>(now.total);
+  std::string line = fmt::format("[{}] {}", whole_seconds(seconds), now.phase);
+  if (total > 0) {
+    line += fmt::format(": {} of {}", percent_text(std::min(1.0, done / total)),
+                        amount_text(total, now.unit));
+  } else if (done > 0) {
+    line += ": " + amount_text(done, now.unit);
   }
+  if (done == 0 || now.seconds <= 0) return line;
+  const double rate = done / now.seconds;
+  line += fmt::format(", {}/s", amount_text(rate, now.unit));
+  if (total <= done) return line;
+  return fmt::format("{}, about {} left", line, whole_seconds(std::ceil((total - done) / rate)));
+}
+
+Console::Console(bool enabled, Progress progress, double log_seconds)
+    : enabled_(enabled), progress_(std::move(progress)) {
+  if (!enabled) return;
+  painter_ = std::jthread(
+      [this, log_seconds](const std::stop_token& stop) { show_progress(stop, log_seconds); });
 }
 
 void Console::note(std::string_view line) {
@@ -32,22 +77,25 @@ void Console::erase_progress() {
   if (std::exchange(progress_shown_, false)) fmt::print(stderr, "\r\033[K");
 }
 
-void Console::show_progress(const std::stop_token& stop) {
-  constexpr std::chrono::milliseconds interval(250);
+void Console::show_progress(const std::stop_token& stop, double log_seconds) {
+  constexpr double terminal_seconds = 0.25;
+  const bool repaints = is_smart_terminal();
   const Stopwatch stopwatch;
+  const auto interval = [&] {
+    const double in_a_log = std::clamp(stopwatch.seconds() / 10, log_seconds, 60 * log_seconds);
+    return std::chrono::duration<double>(repaints ? terminal_seconds : in_a_log);
+  };
   std::condition_variable_any timer;
   std::unique_lock lock(mutex_);
-  while (!timer.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-    const auto [phase, unit, done, total, seconds] = progress_.snapshot();
-    if (phase == nullptr) continue;
-    std::string amount;
-    if (total > 0) {
-      amount = fmt::format(": {}%", std::min<std::uint64_t>(100, 100 * done / total));
-    } else if (done > 0) {
-      amount = fmt::format(": {} {}", grouped(done), unit);
-    }
-    fmt::print(stderr, "\r\033[K[{:.0f} s] {}{}", stopwatch.seconds(), phase, amount);
-    progress_shown_ = true;
+  while (!timer.wait_for(lock, stop, interval(), [&] { return stop.stop_requested(); })) {
+    const Progress::Snapshot now = progress_.snapshot();
+    if (now.phase == nullptr) continue;
+    const std::string line = progress_line(now, stopwatch.seconds());
+    // A line that wraps could not be erased.
+    const std::string text =
+        repaints ? "\r\033[K" + line.substr(0, terminal_width() - 1) : line + '\n';
+    std::fputs(text.c_str(), stderr);  // which cannot throw on this thread, as fmt may
+    progress_shown_ = repaints;
   }
 }
 

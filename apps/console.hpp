@@ -11,11 +11,15 @@
 
 namespace gasket {
 
-/// Standard error: lines of summary and, on a terminal, a line of progress once a run is slow.
+/// "[12 s] load: 45% of 1.2 GB, 210 MB/s, about 3 s left", for a run that is `seconds` old.
+std::string progress_line(const Progress::Snapshot& now, double seconds);
+
+/// Standard error: lines of summary, and progress once a run is slow. On a terminal that is one
+/// line that changes; in a log it is a plain line now and then.
 class Console {
  public:
-  /// Shows nothing unless `enabled`.
-  Console(bool enabled, Progress progress);
+  /// Shows nothing unless `enabled`. A log gets a line every `log_seconds`, and fewer as it grows.
+  Console(bool enabled, Progress progress, double log_seconds = 10);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console() { end_progress(); }
@@ -25,7 +29,7 @@ class Console {
   void end_progress();
 
  private:
-  void show_progress(const std::stop_token& stop);
+  void show_progress(const std::stop_token& stop, double log_seconds);
   void erase_progress();
 
   bool enabled_;

@@ -2,6 +2,7 @@
 
 #include <gasket/base/error.hpp>
 
+#include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -23,7 +24,8 @@ void add_choice(CLI::App& app, const std::string& flag, const std::vector<std::s
     set(static_cast<int>(std::ranges::find(names, name) - names.begin()));
   };
   app.add_option_function<std::string>(flag, choose, help)
-      ->transform(CLI::IsMember(names, CLI::ignore_case));
+      ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
+      ->type_name(CLI::detail::join(names, "|"));
 }
 
 void add_opposites(CLI::App& app, std::optional<bool>& target, const std::string& yes,
@@ -42,7 +44,8 @@ CLI::Validator at_least(int least) {
 void add_input_flags(CLI::App& app, Scope scope, Settings& settings) {
   InputOptions& input = settings.input;
   app.add_option("INPUT", input.paths, "Files, a folder of part files, or - for standard input")
-      ->required();
+      ->required()
+      ->group("Arguments");
   app.option_defaults()->group("Input (by default, whatever the file says)");
   add_opposites(app, input.header, "--header", "The first row names the columns", "--no-header",
                 "The first row is data");
@@ -60,9 +63,8 @@ void add_input_flags(CLI::App& app, Scope scope, Settings& settings) {
       ->type_name("FILE");
   app.add_flag("--largest-component", settings.largest_component,
                "Work on the largest weak component only");
-  app.add_option(
-      "--format", input.format,
-      "edges, adjacency, adj, bintsv4, dimacs, graphalytics, konect, metis, mtx or pajek");
+  app.add_option("--format", input.format, "Over what the file looks like")
+      ->type_name("edges|adjacency|adj|bintsv4|dimacs|graphalytics|konect|metis|mtx|pajek");
   app.add_option("--columns", input.columns, "Source, target and weight, by name or from 1")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -100,6 +102,9 @@ void add_output_flags(CLI::App& app, Scope scope, Settings& settings) {
         "Over what the file's name implies");
   }
   app.add_option("--stats", settings.stats, "Write counts and times as JSON")->type_name("FILE");
+  app.add_option("--report", settings.report,
+                 "Write an HTML page with the result, the times and what limited the run")
+      ->type_name("FILE");
   app.add_flag("-q,--quiet", settings.quiet, "No progress and no summary");
 }
 
@@ -206,12 +211,17 @@ CLI::Option* add_own_flag(CLI::App& app, const Flag& flag, T* target) {
 
 void add_flags(CLI::App& app, const Command& command, Settings& settings) {
   for (const Flag& flag : command.flags) {
-    std::visit([&](auto* target) { add_own_flag(app, flag, target)->required(flag.required); },
-               flag.target);
+    CLI::Option* option =
+        std::visit([&](auto* target) { return add_own_flag(app, flag, target); }, flag.target);
+    option->required(flag.required);
+    if (!flag.value.empty()) option->type_name(flag.value);
   }
   for (const std::string& argument : command.arguments) {
     const auto keep = [&](const std::string& value) { settings.input.paths.push_back(value); };
-    app.add_option_function<std::string>(argument, keep)->required();
+    const bool is_choice = argument.find('|') != std::string::npos;
+    app.add_option_function<std::string>(argument, keep)
+        ->required()
+        ->type_name(is_choice ? argument : "FILE");
   }
   if (command.scope == Scope::none) return;
   if (command.scope < Scope::create) add_input_flags(app, command.scope, settings);
@@ -224,10 +234,13 @@ void add_flags(CLI::App& app, const Command& command, Settings& settings) {
 /// Notes the values that workers, and a job and its checkpoints, compare.
 void note_terms(const CLI::App& app, const Command& command, Settings& settings) {
   // Paths may differ between hosts; what the files hold is compared instead.
-  const std::set<std::string> free = {"INPUT",   "--vertices", "--keep-vertices", "--output",
-                                      "--stats", "--quiet",    "--workers",       "--threads"};
+  const std::set<std::string> free = {"INPUT",     "--vertices", "--keep-vertices",
+                                      "--output",  "--stats",    "--quiet",
+                                      "--workers", "--threads",  "--report"};
   settings.reads_graph = command.scope < Scope::create;
   settings.work_flags["the command"] = command.name;
+  // All workers take part in a report.
+  if (!settings.report.empty()) settings.other_shared_flags["--report"] = "a file";
   for (const CLI::Option* option : app.get_options()) {
     const std::string name = option->get_name();
     const std::string& group = option->get_group();
@@ -240,47 +253,67 @@ void note_terms(const CLI::App& app, const Command& command, Settings& settings)
   }
 }
 
+usage::FlagEntry flag_entry_of(const CLI::Option& option) {
+  const std::map<std::string, std::string> plain_types = {
+      {"INT", "N"}, {"UINT", "N"}, {"FLOAT", "X"}};
+  usage::FlagEntry entry = {.help = option.get_description(),
+                            .group = option.get_group(),
+                            .required = option.get_required(),
+                            .repeats = option.get_allow_extra_args()};
+  for (const std::string& letter : option.get_snames()) entry.names.push_back("-" + letter);
+  for (const std::string& word : option.get_lnames()) entry.names.push_back("--" + word);
+  if (entry.names.empty()) entry.names = {option.get_name()};
+  if (option.get_items_expected_max() == 0) return entry;
+  const std::string type = option.get_type_name();
+  entry.value = plain_types.contains(type) ? plain_types.at(type) : type;
+  const std::string usual = option.get_default_str();
+  if (!usual.empty() && !entry.required && entry.help.find("default") == std::string::npos) {
+    entry.help += fmt::format(" (default: {})", usual);
+  }
+  return entry;
+}
+
 }  // namespace
 
-const Command* parse_flags(std::span<const char* const> arguments, const std::string& program,
-                           const std::string& summary, std::span<const Command> commands,
-                           bool named, Settings& settings) {
-  CLI::App app(summary, program);
-  const Command* chosen = commands.data();
-  if (named) {
-    app.set_version_flag("--version", GASKET_VERSION);
-    app.require_subcommand(1);
-    for (const Command& command : commands) {
-      CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
-      add_flags(*subcommand, command, settings);
-      subcommand->callback([&chosen, &command] { chosen = &command; });
-    }
-  } else {
-    add_flags(app, *chosen, settings);
+usage::CommandEntry entry_of(const Command& command) {
+  CLI::App app;
+  Settings unused;
+  add_flags(app, command, unused);
+  usage::CommandEntry entry = {&command};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr()) continue;
+    (option->nonpositional() ? entry.flags : entry.arguments).push_back(flag_entry_of(*option));
   }
+  entry.flags.push_back({{"-h", "--help"}, "", "Show this help", "Help"});
+  return entry;
+}
+
+bool parse_flags(Words words, const std::string& program, bool named, const Command& command,
+                 Settings& settings) {
+  CLI::App app;
+  add_flags(app, command, settings);
   try {
-    app.parse(static_cast<int>(arguments.size()), arguments.data());
-  } catch (const CLI::Success& help_or_version) {
-    app.exit(help_or_version);
-    return nullptr;
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", usage::help(program, named, entry_of(command)));
+    return false;
   } catch (const CLI::ParseError& error) {
-    if (named && app.get_subcommands().empty()) {
-      const std::string problem = arguments.size() > 1
-                                      ? "there is no command '" + std::string(arguments[1]) + "'"
-                                      : "a command is needed";
-      throw InputError(problem + "\n\n" + app.help());
+    for (const std::string& word : app.remaining()) {
+      if (word.size() < 2 || word[0] != '-' || word == "--") continue;
+      throw InputError(usage::unknown_flag(word, entry_of(command)));
     }
     throw InputError(error.what() + std::string("; --help lists the options"));
   }
-  const CLI::App& parsed = named ? *app.get_subcommands()[0] : app;
-  note_terms(parsed, *chosen, settings);
+  note_terms(app, command, settings);
   // A flag of one engine chooses that engine, rather than go unheeded.
-  const CLI::Option* staleness = parsed.get_option_no_throw("--staleness");
+  const CLI::Option* staleness = app.get_option_no_throw("--staleness");
   if (!settings.run.engine && settings.run.scheduler) settings.run.engine = Engine::async;
   if (!settings.run.engine && staleness != nullptr && !staleness->empty())
     settings.run.engine = Engine::ssp;
   settings.graph.seed = settings.run.seed;
-  return chosen;
+  const std::string name = named ? program + ' ' + command.name : program;
+  settings.invocation = {name, command.summary, name + usage::as_typed(words)};
+  return true;
 }
 
 }  // namespace gasket

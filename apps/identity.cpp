@@ -15,7 +15,8 @@ namespace {
 
 constexpr const char* input_term = "the input";
 
-/// All that the graph is made from.
+}  // namespace
+
 std::vector<std::string> input_files(const Settings& settings) {
   const input::InputSet set = input::gather_files(settings.input);
   std::vector<std::string> files = set.edge_files;
@@ -24,8 +25,6 @@ std::vector<std::string> input_files(const Settings& settings) {
   std::erase(files, "");
   return files;
 }
-
-}  // namespace
 
 Terms terms_for_workers(const Settings& settings) {
   Terms terms = settings.work_flags;

@@ -6,6 +6,9 @@
 
 namespace gasket {
 
+/// All files that the graph is made from. Throws InputError if one is missing.
+std::vector<std::string> input_files(const Settings& settings);
+
 /// Never throws for an input that cannot be read, so that all workers get to hear of it.
 Terms terms_for_workers(const Settings& settings);
 

@@ -20,8 +20,16 @@ struct OutputOptions {
   bool split = false;  ///< `path` is a folder, which gets a file from each worker
 };
 
+/// How the program was called, for the head of a report.
+struct Invocation {
+  std::string name;  ///< "gasket pagerank"
+  std::string summary;
+  std::string command_line;
+};
+
 /// What the shared flags have set.
 struct Settings {
+  Invocation invocation;
   InputOptions input;
   GraphOptions graph;
   std::string keep_vertices;
@@ -31,6 +39,7 @@ struct Settings {
   CheckpointOptions checkpoints;
   OutputOptions output;
   std::string stats;
+  std::string report;
   bool quiet = false;
   bool describe_cut = true;  ///< in the summary; off for a command that makes a cut of its own
 

@@ -1,8 +1,11 @@
 #include <gasket/apps/task.hpp>
 
 #include <gasket/apps/identity.hpp>
+#include <gasket/apps/output/guards.hpp>
 #include <gasket/apps/output/rows.hpp>
+#include <gasket/apps/report/reporter.hpp>
 #include <gasket/base/error.hpp>
+#include <gasket/cluster/cores.hpp>
 #include <gasket/engine/data_files.hpp>
 #include <gasket/engine/operations.hpp>
 #include <gasket/toolkits/groups.hpp>
@@ -11,8 +14,6 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-#include <filesystem>
 
 namespace gasket {
 namespace {
@@ -46,45 +47,6 @@ std::uint64_t peak_memory_bytes() {
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
-/// The files need not exist yet.
-bool same_place(const std::string& a, const std::string& b) {
-  if (a.empty() || b.empty()) return false;
-  const auto resolved = [](const std::string& path) {
-    std::error_code unresolved;
-    const auto place =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
-    return unresolved ? std::filesystem::path(path) : place;
-  };
-  return resolved(a) == resolved(b);
-}
-
-bool is_stream(const std::string& path) {
-  std::error_code not_there;
-  return path.empty() || path == "-" || path == "/dev/stdout" || path.starts_with("/dev/fd/") ||
-         std::filesystem::is_other(path, not_there);
-}
-
-void refuse_to_replace(const std::string& output, const std::string& input,
-                       const Settings& settings) {
-  std::error_code not_there;
-  const bool holds_it =
-      settings.output.split &&
-      std::filesystem::equivalent(output, std::filesystem::absolute(input, not_there).parent_path(),
-                                  not_there);
-  if (holds_it || (!std::filesystem::is_other(output, not_there) &&
-                   std::filesystem::equivalent(output, input, not_there))) {
-    throw InputError(
-        fmt::format("{} is an input, and would be lost; write to another file", output));
-  }
-}
-
-void refuse_to_replace_input(const std::string& output, const Settings& settings) {
-  std::vector<std::string> inputs = settings.input.paths;
-  inputs.insert(inputs.end(),
-                {settings.input.vertices, settings.keep_vertices, settings.output.titles});
-  for (const std::string& input : inputs) refuse_to_replace(output, input, settings);
-}
-
 }  // namespace
 
 Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start,
@@ -93,7 +55,9 @@ Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start,
       cluster_(&cluster),
       since_start_(since_start),
       launch_seconds_(since_start.seconds()),
+      loading_{.seconds = launch_seconds_},
       console_(cluster.rank() == 0 && !settings.quiet, settings.run.progress),
+      reporter_(settings.report.empty() ? nullptr : std::make_unique<report::Reporter>()),
       before_streaming_(std::move(before_streaming)) {
   settings.graph.progress = settings.run.progress;
   settings.run.record = &record_;
@@ -101,8 +65,22 @@ Task::Task(Cluster& cluster, Settings flags, Stopwatch since_start,
   if (!settings.checkpoints.folder.empty()) open_checkpoints();
 }
 
+Task::~Task() = default;
+
+void Task::note(std::string_view line) {
+  console_.note(line);
+  if (reporter_) reporter_->note(line);
+}
+
+void Task::record_load(double seconds) {
+  launch_seconds_ += seconds;
+  // Unless the command has computed before, all that was sent and waited for went on reading.
+  loading_ = {loading_.seconds + seconds, cluster_->seconds_waited(), cluster_->bytes_sent()};
+}
+
 void Task::open_checkpoints() {
   const TimeSpent spent(launch_seconds_);
+  const UsageMeter meter(*cluster_, loading_);
   CheckpointOptions options = settings.checkpoints;
   options.terms = terms_for_checkpoints(*cluster_, settings);
   options.note = [this](const std::string& line) { note(line); };
@@ -118,15 +96,22 @@ void Task::open_outputs() {
   }
   if (cluster_->rank() != 0) return;
   refuse_to_replace_input(settings.stats, settings);
-  if (same_place(settings.stats, settings.output.path)) {
-    throw InputError("-o and --stats name the same file");
-  }
+  refuse_to_replace_input(settings.report, settings);
+  refuse_same_place("-o and --stats", settings.output.path, settings.stats);
+  refuse_same_place("-o and --report", settings.output.path, settings.report);
+  refuse_same_place("--stats and --report", settings.stats, settings.report);
   if (!folder_) output_.emplace(settings.output.path);
   if (!settings.stats.empty()) stats_file_.emplace(settings.stats);
+  if (reporter_) report_file_.emplace(settings.report);
 }
 
 const Graph& Task::graph() {
-  if (!graph_) load();
+  if (graph_) return *graph_;
+  load();
+  if (!settings.output.titles.empty()) {
+    const UsageMeter meter(*cluster_, writing_);
+    titles_ = read_titles(*graph_, settings.output.titles);
+  }
   return *graph_;
 }
 
@@ -147,6 +132,7 @@ void Task::read_input() {
 }
 
 void Task::load() {
+  const UsageMeter meter(*cluster_, loading_);
   // The checkpoints' terms hold the other flags, and the input that they name.
   const std::string label = fmt::format("{} {}", static_cast<int>(settings.graph.partitioner),
                                         static_cast<int>(settings.input.weights));
@@ -157,16 +143,12 @@ void Task::load() {
     read_input();
     if (checkpoints_) checkpoints_->keep_graph(*graph_, label);
   }
-  cut_ = {graph_->replication_factor(), graph_->edge_balance()};
+  cut_ = {graph_->replication_factor(), graph_->edge_balance(), cluster_->size()};
   if (cluster_->size() > 1 && settings.describe_cut) {
     note(
         fmt::format("cut for {} workers: {:.3f} replicas per vertex, and the fullest has {:.3f} "
                     "times the mean of edges",
                     cluster_->size(), graph_->replication_factor(), graph_->edge_balance()));
-  }
-  if (!settings.output.titles.empty()) {
-    const TimeSpent spent(write_seconds_);
-    titles_ = read_titles(*graph_, settings.output.titles);
   }
 }
 
@@ -194,8 +176,9 @@ OutputFile* Task::start_writing() {
 
 void Task::write_values(const std::string& name, Values values, LabelColumn further) {
   const Graph& of = graph();
-  const TimeSpent spent(write_seconds_);
+  const UsageMeter meter(*cluster_, writing_);
   OutputOptions options = settings.output;
+  if (reporter_) reporter_->keep_top(of, name, values, options, titles_, further);
   const bool to_terminal = options.path.empty() && isatty(STDOUT_FILENO) != 0;
   const bool abridged = broadcast(*cluster_, to_terminal && !options.top);
   if (abridged) options.top = rows_for_a_terminal;
@@ -207,7 +190,7 @@ void Task::write_values(const std::string& name, Values values, LabelColumn furt
 
 void Task::write_edge_values(const std::string& name, Values values) {
   const Graph& of = graph();
-  const TimeSpent spent(write_seconds_);
+  const UsageMeter meter(*cluster_, writing_);
   const std::uint64_t guarded =
       write_edge_results(of, name, std::move(values), settings.output, start_writing());
   if (guarded > 0) note(guarded_note(guarded));
@@ -215,31 +198,56 @@ void Task::write_edge_values(const std::string& name, Values values) {
 
 void Task::write_file(const std::function<void(OutputFile&)>& write) {
   if (cluster_->rank() != 0) return;
-  const TimeSpent spent(write_seconds_);
+  const UsageMeter meter(*cluster_, writing_);
   write(*start_writing());
 }
 
 OutputFile& Task::add_file(const std::string& path) {
   refuse_to_replace_input(path, settings);
+  for (const std::string& other : {settings.stats, settings.report}) {
+    if (path != "-") refuse_same_place("a flag and the result's companion", path, other);
+  }
   return further_files_.emplace_back(path);
 }
 
 void Task::protect_input(const std::string& path) const {
-  for (const std::string& output : {settings.output.path, settings.stats}) {
+  for (const std::string& output : {settings.output.path, settings.stats, settings.report}) {
     refuse_to_replace(output, path, settings);
   }
+}
+
+WorkerStats Task::own_stats() const {
+  WorkerStats own = {
+      .loading = loading_,
+      .computing = {since_start_.seconds() - loading_.seconds - writing_.seconds,
+                    cluster_->seconds_waited() - loading_.waited - writing_.waited,
+                    cluster_->bytes_sent() - loading_.bytes_sent - writing_.bytes_sent},
+      .writing = writing_,
+      .peak_memory_bytes = peak_memory_bytes(),
+      .threads = thread_count()};
+  if (reporter_) {
+    own.cores = usable_cores();
+    own.name_of_cores = name_of_cores();
+  }
+  if (graph_) {
+    const Layout& layout = graph_->layout();
+    own.edges = layout.shard.edge_count();
+    own.masters = layout.master_count;
+    own.mirrors = layout.local_count() - layout.master_count;
+  }
+  return own;
 }
 
 TaskStats Task::collect_stats() {
   const LoadReport report = graph_ ? graph_->report() : LoadReport();
   TaskStats stats = {.graph = graph_ ? &*graph_ : nullptr,
                      .cut = cut_,
-                     .threads = thread_count(),
                      .run = record_,
+                     .workers = gather(*cluster_, own_stats()),
                      .load_seconds = launch_seconds_ + report.load_seconds,
                      .partition_seconds = report.partition_seconds + cut_seconds_,
                      .build_seconds = report.build_seconds,
-                     .write_seconds = write_seconds_,
+                     .write_seconds = writing_.seconds,
                      .total_seconds = since_start_.seconds(),
                      .metrics = metrics_};
   if (checkpoints_) stats.checkpoints = checkpoints_->counts();
@@ -248,19 +256,24 @@ TaskStats Task::collect_stats() {
   return stats;
 }
 
+void Task::write_report(const TaskStats& stats) {
+  const OutputFile* output = output_ ? &*output_ : nullptr;
+  const report::Report report =
+      reporter_->finish(settings, stats, folder_ ? &folder_->file() : output);
+  if (report_file_) report_file_->write(report_file_->encode(to_html(report)));
+}
+
 void Task::finish() {
-  const std::vector<std::uint64_t> memory = gather(*cluster_, peak_memory_bytes());
-  if (cluster_->rank() == 0) {
-    TaskStats stats = collect_stats();
-    stats.peak_memory_bytes = memory;
-    if (record_.updates > 0) note(closing_line(stats));
-    // All that can fill the disk comes before an older result is replaced.
-    if (stats_file_) stats_file_->write(stats_file_->encode(to_json(stats)));
-  }
+  const TaskStats stats = collect_stats();
+  if (record_.updates > 0) note(closing_line(stats));
+  // All that can fill the disk comes before an older result is replaced.
+  if (stats_file_) stats_file_->write(stats_file_->encode(to_json(stats)));
+  if (reporter_) write_report(stats);
   if (folder_) folder_->commit();
   if (output_) output_->commit();
   for (OutputFile& file : further_files_) file.commit();
   if (stats_file_) stats_file_->commit();
+  if (report_file_) report_file_->commit();
 }
 
 }  // namespace gasket

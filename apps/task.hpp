@@ -9,10 +9,15 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 namespace gasket {
+
+namespace report {
+class Reporter;
+}
 
 /// One run of a command, as each worker sees it. Every worker makes the same calls.
 class Task {
@@ -22,6 +27,7 @@ class Task {
   Task(
       Cluster& cluster, Settings flags, Stopwatch since_start,
       std::function<void()> before_streaming = [] {});
+  ~Task();
 
   Cluster& cluster() const { return *cluster_; }
 
@@ -63,10 +69,10 @@ class Task {
   /// Throws InputError if a result would replace this further input. Call it before reading one.
   void protect_input(const std::string& path) const;
 
-  /// A line of the summary, on standard error.
-  void note(std::string_view line) { console_.note(line); }
+  /// A line of the summary, for standard error and --report.
+  void note(std::string_view line);
 
-  /// A figure for --stats.
+  /// A figure for --stats and --report.
   template <class Number>
   void metric(const std::string& name, Number value) {
     metrics_[name] =
@@ -79,6 +85,9 @@ class Task {
     cut_seconds_ += seconds;
   }
 
+  /// For --stats, from a command that has read an input of its own in `seconds`.
+  void record_load(double seconds);
+
   /// Publishes the files once all workers have come this far.
   void finish();
 
@@ -87,7 +96,7 @@ class Task {
  private:
   template <class T>
   Values for_writing(const Column<T>& values) {
-    const TimeSpent spent(write_seconds_);
+    const UsageMeter meter(*cluster_, writing_);
     return to_values(values);
   }
 
@@ -99,20 +108,25 @@ class Task {
   OutputFile* start_writing();
   void write_values(const std::string& name, Values values, LabelColumn further = {});
   void write_edge_values(const std::string& name, Values values);
+  WorkerStats own_stats() const;
   TaskStats collect_stats();
+  void write_report(const TaskStats& stats);
 
   Cluster* cluster_;
   Stopwatch since_start_;
-  double launch_seconds_;
-  double write_seconds_ = 0;
+  double launch_seconds_;  // with all loading but the graph's
+  Usage loading_;
+  Usage writing_;
   double cut_seconds_ = 0;
   CutStats cut_;
   Console console_;
+  std::unique_ptr<report::Reporter> reporter_;  // null without --report
   std::function<void()> before_streaming_;
   std::optional<Checkpoints> checkpoints_;
   std::optional<OutputFile> output_;  // on rank 0, unless there is a folder
   std::optional<OutputFolder> folder_;
   std::optional<OutputFile> stats_file_;
+  std::optional<OutputFile> report_file_;
   std::deque<OutputFile> further_files_;
   std::optional<Graph> graph_;
   Titles titles_;

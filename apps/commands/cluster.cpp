@@ -12,11 +12,13 @@ std::vector<Command> cluster() {
     write_new_key(*path);
     task.note("wrote " + *path + "; give it to every worker with --key, and to no one else");
   };
-  return {{"keygen",
-           "Make the key that a cluster's workers share",
-           {{"FILE,-o,--output", path.get(), "A new file, which only you can read", true}},
-           run,
-           Scope::none}};
+  return {{.name = "keygen",
+           .summary = "Make the key that a cluster's workers share",
+           .flags = {{"FILE,-o,--output", path.get(), "A new file, which only you can read", true,
+                      "FILE"}},
+           .run = run,
+           .scope = Scope::none,
+           .example = "keygen gasket.key"}};
 }
 
 }  // namespace gasket::commands

@@ -8,6 +8,8 @@
 
 namespace gasket::commands {
 
+std::vector<Command> all();
+
 std::vector<Command> scores();
 std::vector<Command> paths();
 std::vector<Command> groups();

@@ -113,7 +113,11 @@ Command info() {
     task.write_file(
         [&](OutputFile& file) { file.write(file.encode(describe(task.graph(), degrees))); });
   };
-  return {"info", "Show how a graph is read, its counts and its degrees", {}, run, Scope::inspect};
+  return {.name = "info",
+          .summary = "Show how a graph is read, its counts and its degrees",
+          .run = run,
+          .scope = Scope::inspect,
+          .example = "info edges.tsv"};
 }
 
 Command convert() {
@@ -121,11 +125,11 @@ Command convert() {
     const GraphFormat format = graph_format_of(task.settings.output.path);
     write_converted(task, task.graph(), format);
   };
-  return {"convert",
-          "Save a graph as .gsk, which loads at once, or as .tsv, .csv, .mtx or .graph",
-          {},
-          run,
-          Scope::convert};
+  return {.name = "convert",
+          .summary = "Save a graph as .gsk, which loads at once, or as .tsv, .csv, .mtx or .graph",
+          .run = run,
+          .scope = Scope::convert,
+          .example = "convert edges.tsv.gz -o graph.gsk"};
 }
 
 Command generate() {
@@ -147,15 +151,16 @@ Command generate() {
           format);
     }
   };
-  return {
-      "generate",
-      "Make a data set of the KIND kronecker, uniform, grid or ratings",
-      {{"--scale", &options->scale, "It has up to 2^scale vertices, or users"},
-       {"--edge-factor", edge_factor.get(),
-        "Edges for each vertex, except in a grid (default: 16), or ratings for each user (64)"}},
-      run,
-      Scope::create,
-      {"KIND"}};
+  return {.name = "generate",
+          .summary = "Make a graph, or ratings, of any size",
+          .flags = {{"--scale", &options->scale, "It has up to 2^scale vertices, or users"},
+                    {"--edge-factor", edge_factor.get(),
+                     "Edges for each vertex, except in a grid (default: 16), or ratings for each "
+                     "user (64)"}},
+          .run = run,
+          .scope = Scope::create,
+          .arguments = {"kronecker|uniform|grid|ratings"},
+          .example = "generate kronecker --scale 16 -o edges.tsv"};
 }
 
 }  // namespace

@@ -29,7 +29,10 @@ Command components(const char* name, const char* summary, decltype(gasket::wcc)*
     write_groups(task, find(graph_for(task, WeightUse::none), task.options()), "component",
                  "components");
   };
-  return {name, summary, {}, run};
+  return {.name = name,
+          .summary = summary,
+          .run = run,
+          .example = fmt::format("{} edges.tsv --top 5", name)};
 }
 
 Command cdlp() {
@@ -39,10 +42,11 @@ Command cdlp() {
     write_groups(task, gasket::cdlp(graph, *iterations, task.options()), "community",
                  "communities");
   };
-  return {"cdlp",
-          "Find communities by label propagation",
-          {{"--iterations", iterations.get(), "The number of rounds"}},
-          run};
+  return {.name = "cdlp",
+          .summary = "Find communities by label propagation",
+          .flags = {{"--iterations", iterations.get(), "The number of rounds"}},
+          .run = run,
+          .example = "cdlp edges.tsv --iterations 5 -o communities.csv"};
 }
 
 Command louvain() {
@@ -57,11 +61,13 @@ Command louvain() {
     task.note(fmt::format("the modularity is {:.4f}", found.modularity));
     write_groups(task, found.labels, "community", "communities");
   };
-  return {"louvain",
-          "Find communities of high modularity",
-          {{"--resolution", &options->resolution, "A higher one gives smaller communities"},
-           {"--weighted", &options->weighted, "Count edges by their weights"}},
-          run};
+  return {
+      .name = "louvain",
+      .summary = "Find communities of high modularity",
+      .flags = {{"--resolution", &options->resolution, "A higher one gives smaller communities"},
+                {"--weighted", &options->weighted, "Count edges by their weights"}},
+      .run = run,
+      .example = "louvain edges.tsv --top 10"};
 }
 
 Command color() {
@@ -73,7 +79,10 @@ Command color() {
     task.note(counted(count, "colour", "colours"));
     task.write("color", colors);
   };
-  return {"color", "Colour vertices so that neighbours differ", {}, run};
+  return {.name = "color",
+          .summary = "Colour vertices so that neighbours differ",
+          .run = run,
+          .example = "color edges.tsv -o colors.csv"};
 }
 
 }  // namespace

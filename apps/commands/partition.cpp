@@ -39,7 +39,7 @@ Quality quality_of(const Graph& graph, std::span<const PartSize> sizes) {
     return total == 0 ? 1 : static_cast<double>(most * sizes.size()) / static_cast<double>(total);
   };
   quality.cut = {1 + (static_cast<double>(quality.mirrors) / graph.vertex_count()),
-                 over_mean(largest.edges, graph.edge_count())};
+                 over_mean(largest.edges, graph.edge_count()), static_cast<int>(sizes.size())};
   quality.master_balance = over_mean(largest.masters, graph.vertex_count());
   return quality;
 }
@@ -112,11 +112,13 @@ void partition(Task& task, int part_count) {
 
 std::vector<Command> partitioning() {
   const auto parts = std::make_shared<int>();
-  return {{"partition",
-           "Cut a graph and show the cut's quality; -o saves it, for runs that need not cut",
-           {{"--parts", parts.get(), "How many, up to 1,024", true}},
-           [parts](Task& task) { partition(task, *parts); },
-           Scope::inspect}};
+  return {
+      {.name = "partition",
+       .summary = "Cut a graph and show the cut's quality; -o saves it, for runs that need not cut",
+       .flags = {{"--parts", parts.get(), "How many, up to 1,024", true}},
+       .run = [parts](Task& task) { partition(task, *parts); },
+       .scope = Scope::inspect,
+       .example = "partition edges.tsv --parts 4 -o graph.gsc"}};
 }
 
 }  // namespace gasket::commands

@@ -17,7 +17,7 @@ struct PathFlags {
   bool parents = false;
 
   std::vector<Flag> list() {
-    return {{"--source", &source, "The id where paths start", true},
+    return {{"--source", &source, "The id where paths start", true, "ID"},
             {"--parents", &parents, "Add a column with the vertex before each on its path"}};
   }
 };
@@ -61,7 +61,11 @@ Command bfs() {
     const Graph& graph = graph_for(task, WeightUse::none);
     write_paths(task, *flags, "hops", gasket::bfs(graph, flags->source, task.options()));
   };
-  return {"bfs", "Count the hops from one vertex to every other", flags->list(), run};
+  return {.name = "bfs",
+          .summary = "Count the hops from one vertex to every other",
+          .flags = flags->list(),
+          .run = run,
+          .example = "bfs edges.tsv --source 1 -o hops.csv"};
 }
 
 Command sssp() {
@@ -70,7 +74,11 @@ Command sssp() {
     const Graph& graph = graph_for(task, WeightUse::non_negative);
     write_paths(task, *flags, "distance", gasket::sssp(graph, flags->source, task.options()));
   };
-  return {"sssp", "Find the weighted distance from one vertex to every other", flags->list(), run};
+  return {.name = "sssp",
+          .summary = "Find the weighted distance from one vertex to every other",
+          .flags = flags->list(),
+          .run = run,
+          .example = "sssp flights.csv --source Lisbon --parents"};
 }
 
 Command diameter() {
@@ -87,7 +95,11 @@ Command diameter() {
           found.diameter, found.effective_diameter, found.mean, found.pairs_within.back())));
     });
   };
-  return {"diameter", "Estimate how many hops apart vertices are", {}, run, Scope::summarise};
+  return {.name = "diameter",
+          .summary = "Estimate how many hops apart vertices are",
+          .run = run,
+          .scope = Scope::summarise,
+          .example = "diameter edges.tsv --undirected"};
 }
 
 }  // namespace

@@ -68,6 +68,12 @@ std::string describe(const TrainingRound& round, std::uint64_t top) {
   return line;
 }
 
+void plot(const Progress& progress, const TrainingRound& round) {
+  if (round.train_rmse) progress.plot("train RMSE", *round.train_rmse);
+  if (round.test_rmse) progress.plot("test RMSE", *round.test_rmse);
+  if (round.ranking) progress.plot("NDCG", round.ranking->ndcg);
+}
+
 std::string pairs_with(std::uint64_t pairs, std::uint64_t cold) {
   std::string all = counted(pairs, "pair", "pairs");
   if (cold == 0) return all;
@@ -137,6 +143,7 @@ void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) traine
         quickest = std::min(quickest, round.seconds);
         task.metric("round_seconds", quickest);
         task.note(describe(round, options.top));
+        plot(task.options().progress, round);
       };
   const TrainedModel trained = trainer(task.graph(), options, task.options());
   summarise(task, flags, trained);
@@ -155,19 +162,20 @@ void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) traine
 
 std::vector<Flag> training_flags(TrainingFlags& flags, std::vector<Flag> own) {
   FactorOptions& options = flags.options;
-  own.insert(own.end(),
-             {{"--rank", &options.rank,
-               "Factors for each user and item; 0 for biases alone (default: 32)"},
-              {"--lambda", &options.lambda,
-               "The penalty on factors (default: 8 times the ratings' standard deviation)"},
-              {"--rating-lambda", &options.rating_lambda,
-               "And for each of their ratings (default: 0.03 times it). Either flag alone makes "
-               "the other 0"},
-              {"--bias-lambda", &options.bias_lambda, "The penalty on biases (default: 4)"},
-              {"--test", &flags.test, "A file of ratings to test on after each round"},
-              {"--holdout", &options.holdout, "Or this share of the input, such as 0.1"},
-              {"--model", &flags.model, "The folder to save the model in"},
-              {"--start-from", &flags.start_from, "A model to go on from"}});
+  own.insert(
+      own.end(),
+      {{"--rank", &options.rank,
+        "Factors for each user and item; 0 for biases alone (default: 32)"},
+       {"--lambda", &options.lambda,
+        "The penalty on factors (default: 8 times the ratings' standard deviation)"},
+       {"--rating-lambda", &options.rating_lambda,
+        "And for each of their ratings (default: 0.03 times it). Either flag alone makes "
+        "the other 0"},
+       {"--bias-lambda", &options.bias_lambda, "The penalty on biases (default: 4)"},
+       {"--test", &flags.test, "A file of ratings to test on after each round", false, "FILE"},
+       {"--holdout", &options.holdout, "Or this share of the input, such as 0.1"},
+       {"--model", &flags.model, "The folder to save the model in", false, "DIR"},
+       {"--start-from", &flags.start_from, "A model to go on from", false, "DIR"}});
   return own;
 }
 
@@ -175,8 +183,9 @@ Command als() {
   const auto flags = std::make_shared<TrainingFlags>();
   FactorOptions& options = flags->options;
   return {
-      "als", "Train a recommender on ratings or clicks, by alternating least squares",
-      training_flags(
+      .name = "als",
+      .summary = "Train a recommender on ratings or clicks, by alternating least squares",
+      .flags = training_flags(
           *flags,
           {{"--iterations", &options.iterations, "Rounds (default: 10)"},
            {"--implicit", &options.implicit,
@@ -184,16 +193,22 @@ Command als() {
            {"--alpha", &options.alpha, "A count's confidence is 1 + alpha * count (default: 1)"},
            {"--top", &options.top, "The length of the lists that --implicit is tested on"},
            {"--nonnegative", &options.nonnegative, "Keep the factors at 0 or above"}}),
-      [flags](Task& task) { train(task, *flags, gasket::als); }, Scope::summarise};
+      .run = [flags](Task& task) { train(task, *flags, gasket::als); },
+      .scope = Scope::summarise,
+      .example = "als ratings.csv --holdout 0.1 --model model"};
 }
 
 Command sgd() {
   const auto flags = std::make_shared<TrainingFlags>();
   FactorOptions& options = flags->options;
-  return {"sgd", "Train a recommender on ratings, by stochastic gradient descent",
-          training_flags(*flags, {{"--iterations", &options.iterations, "Epochs (default: 20)"},
-                                  {"--step", &options.step, "The first step, which then adapts"}}),
-          [flags](Task& task) { train(task, *flags, gasket::sgd); }, Scope::summarise};
+  return {.name = "sgd",
+          .summary = "Train a recommender on ratings, by stochastic gradient descent",
+          .flags = training_flags(*flags,
+                                  {{"--iterations", &options.iterations, "Epochs (default: 20)"},
+                                   {"--step", &options.step, "The first step, which then adapts"}}),
+          .run = [flags](Task& task) { train(task, *flags, gasket::sgd); },
+          .scope = Scope::summarise,
+          .example = "sgd ratings.csv --rank 16 --holdout 0.1 --model model"};
 }
 
 struct QueryFlags {
@@ -242,14 +257,16 @@ Command recommend() {
                             counted(unknown_ratings, "rating of an item", "ratings of items")));
     }
   };
-  return {"recommend",
-          "List the best items that each user of a MODEL has not seen",
-          flags->reading.after({{"--user", &flags->lists.owners, "Only for these users"},
-                                {"--ratings", &flags->ratings, "For the new users in this file"},
-                                min_ratings_flag(*flags)}),
-          run,
-          Scope::query,
-          {"MODEL"}};
+  return {.name = "recommend",
+          .summary = "List the best items that each user of a MODEL has not seen",
+          .flags = flags->reading.after(
+              {{"--user", &flags->lists.owners, "Only for these users", false, "ID"},
+               {"--ratings", &flags->ratings, "For the new users in this file", false, "FILE"},
+               min_ratings_flag(*flags)}),
+          .run = run,
+          .scope = Scope::query,
+          .arguments = {"MODEL"},
+          .example = "recommend model --user 1 --top 5"};
 }
 
 Command similar() {
@@ -258,12 +275,14 @@ Command similar() {
     const FactorModel model = load_model(task.settings.input.paths[0]);
     write_lists(task, model, gasket::similar(model, list_options(task, *flags)), Owners::items);
   };
-  return {"similar",
-          "List the items that are most like each item of a MODEL",
-          {{"--item", &flags->lists.owners, "Only for these items"}, min_ratings_flag(*flags)},
-          run,
-          Scope::query,
-          {"MODEL"}};
+  return {.name = "similar",
+          .summary = "List the items that are most like each item of a MODEL",
+          .flags = {{"--item", &flags->lists.owners, "Only for these items", false, "ID"},
+                    min_ratings_flag(*flags)},
+          .run = run,
+          .scope = Scope::query,
+          .arguments = {"MODEL"},
+          .example = "similar model --item 1 --top 5"};
 }
 
 }  // namespace

@@ -34,14 +34,16 @@ Command pagerank() {
       task.note("rounding kept the ranks from reaching the tolerance");
     }
   };
-  return {"pagerank",
-          "Rank vertices by how often a random walk visits them",
-          {{"--damping", &options->damping, "The chance that the walk goes on"},
-           {"--tolerance", &options->tolerance, "On the change of all ranks together"},
-           {"--iterations", &options->iterations, "Exactly this many rounds instead"},
-           {"--weighted", &options->weighted, "Follow edges in proportion to their weights"},
-           {"--source", &options->sources, "Restart the walk at these ids only"}},
-          run};
+  return {
+      .name = "pagerank",
+      .summary = "Rank vertices by how often a random walk visits them",
+      .flags = {{"--damping", &options->damping, "The chance that the walk goes on"},
+                {"--tolerance", &options->tolerance, "On the change of all ranks together"},
+                {"--iterations", &options->iterations, "Exactly this many rounds instead"},
+                {"--weighted", &options->weighted, "Follow edges in proportion to their weights"},
+                {"--source", &options->sources, "Restart the walk at these ids only", false, "ID"}},
+      .run = run,
+      .example = "pagerank edges.tsv --top 10"};
 }
 
 Command degree() {
@@ -60,10 +62,11 @@ Command degree() {
     task.note(fmt::format("the highest degree is {}, and the mean {:.4g}", grouped(highest), mean));
     task.write("degree", degrees);
   };
-  return {"degree",
-          "Count each vertex's edges",
-          {{"--edges", edges.get(), "Which: in, out or all"}},
-          run};
+  return {.name = "degree",
+          .summary = "Count each vertex's edges",
+          .flags = {{"--edges", edges.get(), "Which to count", false, "in|out|all"}},
+          .run = run,
+          .example = "degree edges.tsv --edges in --top 10"};
 }
 
 Command triangles() {
@@ -75,7 +78,10 @@ Command triangles() {
     task.note(counted(total, "triangle", "triangles"));
     task.write("triangles", counts);
   };
-  return {"triangles", "Count the triangles through each vertex", {}, run};
+  return {.name = "triangles",
+          .summary = "Count the triangles through each vertex",
+          .run = run,
+          .example = "triangles edges.tsv -o triangles.csv"};
 }
 
 Command lcc() {
@@ -87,7 +93,10 @@ Command lcc() {
     task.note(fmt::format("the mean clustering coefficient is {:.4f}", mean));
     task.write("coefficient", coefficients);
   };
-  return {"lcc", "Measure how closely each vertex's neighbours are linked", {}, run};
+  return {.name = "lcc",
+          .summary = "Measure how closely each vertex's neighbours are linked",
+          .run = run,
+          .example = "lcc edges.tsv --undirected -o clustering.csv"};
 }
 
 Command kcore() {
@@ -103,7 +112,10 @@ Command kcore() {
                           counted(size, "vertex", "vertices")));
     task.write("core", cores);
   };
-  return {"kcore", "Find how deep in the graph's core each vertex is", {}, run};
+  return {.name = "kcore",
+          .summary = "Find how deep in the graph's core each vertex is",
+          .run = run,
+          .example = "kcore edges.tsv -o cores.csv"};
 }
 
 Command betweenness() {
@@ -126,10 +138,12 @@ Command betweenness() {
                           counted(sources, "source", "sources"), highest));
     task.write("betweenness", scores);
   };
-  return {"betweenness",
-          "Rank vertices by the shortest paths that pass through them",
-          {{"--samples", samples.get(), "Estimate from this many random sources (default: all)"}},
-          run};
+  return {.name = "betweenness",
+          .summary = "Rank vertices by the shortest paths that pass through them",
+          .flags = {{"--samples", samples.get(),
+                     "Estimate from this many random sources (default: all)"}},
+          .run = run,
+          .example = "betweenness edges.tsv --samples 1000 --top 10"};
 }
 
 }  // namespace

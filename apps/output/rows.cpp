@@ -8,14 +8,11 @@
 #include <limits>
 
 namespace gasket {
-namespace {
 
 bool is_formula(std::string_view text) {
   if (text.starts_with('=')) return true;
   return text.find_first_of("+-@") == 0 && text.find_first_of("(|!") != std::string_view::npos;
 }
-
-}  // namespace
 
 std::string extension_of(const std::string& path) {
   std::filesystem::path name = path;

@@ -21,6 +21,9 @@ OutputFormat format_of(const OutputOptions& options);
 /// How the parts in a folder end: `.csv.gz` for a folder named `ranks.csv.gz`.
 std::string part_suffix(const OutputOptions& options);
 
+/// Whether a spreadsheet would run the text.
+bool is_formula(std::string_view text);
+
 /// Builds a piece of delimited text, field by field.
 class RowWriter {
  public:

@@ -1,0 +1,67 @@
+#include <gasket/apps/output/guards.hpp>
+
+#include <gasket/apps/identity.hpp>
+#include <gasket/base/error.hpp>
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+namespace gasket {
+namespace {
+
+/// Those that are missing get their message when they are read.
+std::vector<std::string> files_behind_the_paths(const Settings& settings) {
+  try {
+    return input_files(settings);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+bool is_stream(const std::string& path) {
+  std::error_code not_there;
+  return path.empty() || path == "-" || path == "/dev/stdout" || path.starts_with("/dev/fd/") ||
+         std::filesystem::is_other(path, not_there);
+}
+
+void refuse_same_place(std::string_view flags, const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty()) return;
+  const auto resolved = [](const std::string& path) {
+    std::error_code unresolved;
+    const auto place =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+    return unresolved ? std::filesystem::path(path) : place;
+  };
+  if (resolved(a) == resolved(b)) throw InputError(fmt::format("{} name the same file", flags));
+}
+
+void refuse_to_replace(const std::string& output, const std::string& input,
+                       const Settings& settings) {
+  std::error_code not_there;
+  const bool holds_it =
+      settings.output.split &&
+      std::filesystem::equivalent(output, std::filesystem::absolute(input, not_there).parent_path(),
+                                  not_there);
+  const bool is_it =
+      !std::filesystem::is_other(output, not_there) &&
+      std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, not_there);
+  if (holds_it || is_it) {
+    throw InputError(
+        fmt::format("{} is an input, and would be lost; write to another file", output));
+  }
+}
+
+void refuse_to_replace_input(const std::string& output, const Settings& settings) {
+  std::error_code not_there;
+  if (!std::filesystem::exists(output, not_there)) return;
+  std::vector<std::string> inputs = files_behind_the_paths(settings);
+  inputs.insert(inputs.end(), settings.input.paths.begin(), settings.input.paths.end());
+  inputs.insert(inputs.end(), {settings.input.vertices, settings.keep_vertices,
+                               settings.output.titles, settings.launch.network.key});
+  for (const std::string& input : inputs) refuse_to_replace(output, input, settings);
+}
+
+}  // namespace gasket

@@ -1,0 +1,135 @@
+#include <gasket/apps/report/reporter.hpp>
+
+#include <gasket/apps/console.hpp>
+#include <gasket/apps/output/rows.hpp>
+#include <gasket/toolkits/degrees.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace gasket::report {
+namespace {
+
+constexpr std::size_t rows_shown = 10;
+constexpr std::size_t notes_at_each_end = 30;
+constexpr std::size_t longest_field = 200;
+
+/// Takes one field off the text, as RowWriter wrote it, but not what ends it.
+std::string take_field(std::string_view& text, OutputFormat format) {
+  const char* ends = format == OutputFormat::csv ? ",\n" : "\t\n";
+  std::size_t size = std::min(text.size(), text.find_first_of(ends));
+  std::string field(text.substr(0, size));
+  if (text.starts_with('"')) {
+    std::string inside;
+    std::size_t i = 1;
+    for (; i < text.size() && (text[i] != '"' || text.substr(i, 2) == "\"\""); ++i) {
+      inside += text[i];
+      if (text[i] == '"') ++i;
+    }
+    // Outside CSV, quotes that no separator called for are part of the name.
+    const bool is_closed = text.find_first_of(ends, i) == i + 1;
+    if (format == OutputFormat::csv ||
+        (is_closed && inside.find_first_of(ends) != std::string::npos)) {
+      field = inside;
+      size = std::min(text.size(), i + 1);
+    }
+  }
+  text.remove_prefix(size);
+  return field.size() > longest_field ? field.substr(0, longest_field) + "…" : field;
+}
+
+/// The first whole rows of a text, up to an empty line.
+Excerpt first_rows(std::string caption, std::string_view text, OutputFormat format) {
+  Excerpt excerpt = {std::move(caption)};
+  std::vector<std::string> row;
+  while (excerpt.rows.size() < rows_shown && !(row.empty() && text.starts_with('\n'))) {
+    row.push_back(take_field(text, format));
+    if (text.empty()) break;
+    if (text[0] == '\n') {
+      const bool is_header = format == OutputFormat::csv && excerpt.header.empty();
+      (is_header ? excerpt.header : excerpt.rows.emplace_back()) = std::exchange(row, {});
+    }
+    text.remove_prefix(1);
+  }
+  return excerpt;
+}
+
+/// Vertices that no path reaches would fill the top, so they become NaN, which ranks last.
+Values without_infinities(Values values) {
+  if (const auto* hops = std::get_if<Array<std::optional<Index>>>(&values)) {
+    Array<double> reals(hops->size());
+    std::ranges::transform(*hops, reals.begin(), [](std::optional<Index> count) {
+      return count ? *count : std::nan("");
+    });
+    return reals;
+  }
+  if (auto* reals = std::get_if<Array<double>>(&values)) {
+    std::ranges::replace_if(*reals, [](double real) { return std::isinf(real); }, std::nan(""));
+  }
+  return values;
+}
+
+}  // namespace
+
+void Reporter::note(std::string_view line) {
+  const std::scoped_lock lock(mutex_);
+  if (report_.notes.size() < notes_at_each_end) {
+    report_.notes.emplace_back(line);
+    return;
+  }
+  last_notes_.emplace_back(line);
+  if (last_notes_.size() <= notes_at_each_end) return;
+  last_notes_.pop_front();
+  ++dropped_notes_;
+}
+
+void Reporter::keep_top(const Graph& graph, const std::string& name, Values values,
+                        const OutputOptions& options, const Titles& titles, LabelColumn further) {
+  const bool are_groups = std::holds_alternative<Array<Label>>(values);
+  const bool are_numbers = !std::holds_alternative<Array<std::string>>(values);
+  std::optional<OutputFile> sink;
+  if (graph.cluster().rank() == 0) sink.emplace("/dev/null");
+  const std::uint64_t guarded =
+      write_results(graph, name, without_infinities(std::move(values)),
+                    {.format = OutputFormat::csv, .top = rows_shown, .titles = options.titles},
+                    titles, sink ? &*sink : nullptr, std::move(further));
+  if (!sink) return;
+  Excerpt& top = report_.excerpt =
+      first_rows(are_groups ? "Largest groups" : "Largest values", sink->head(), OutputFormat::csv);
+  for (auto& row : top.rows) {
+    for (std::string& field : row) {
+      if (guarded > 0 && field.starts_with('\'') && is_formula(field.substr(1))) field.erase(0, 1);
+    }
+  }
+  if (!are_numbers) return;
+  const std::size_t column = options.titles.empty() ? 1 : 2;
+  top.ranked_column = column;
+  std::erase_if(top.rows, [&](const auto& row) { return row.at(column).ends_with("nan"); });
+}
+
+Report Reporter::finish(const Settings& settings, const TaskStats& stats,
+                        const OutputFile* output) {
+  report_.settings = settings;
+  report_.stats = stats;
+  report_.curves = settings.run.progress.curves();
+  if (dropped_notes_ > 0)
+    report_.notes.push_back("… " + counted(dropped_notes_, "more line", "more lines"));
+  report_.notes.insert(report_.notes.end(), last_notes_.begin(), last_notes_.end());
+  // Archives and gasket's binary formats all have a zero byte near their start.
+  const std::string_view head = output == nullptr ? "" : output->head();
+  if (report_.excerpt.caption.empty() && head.find('\0') == std::string_view::npos) {
+    report_.excerpt = first_rows("Start of the result", head, format_of(settings.output));
+  }
+  if (stats.graph != nullptr) {
+    const DegreeSummary degrees = summarise_degrees(*stats.graph);
+    report_.read_as = stats.graph->report().description;
+    report_.degree_histogram.assign(
+        degrees.histogram.begin(), degrees.histogram.begin() + std::bit_width(degrees.highest) + 1);
+  }
+  return std::move(report_);
+}
+
+}  // namespace gasket::report
