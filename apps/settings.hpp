@@ -17,7 +17,8 @@ struct OutputOptions {
   std::optional<OutputFormat> format;
   std::optional<std::size_t> top;
   std::string titles;
-  bool split = false;  ///< `path` is a folder, which gets a file from each worker
+  std::vector<std::string> columns;  ///< their names, where each value is a vector
+  bool split = false;                ///< `path` is a folder, which gets a file from each worker
 };
 
 /// How the program was called, for the head of a report.

@@ -115,6 +115,12 @@ const Graph& Task::graph() {
   return *graph_;
 }
 
+const Graph& Task::adopt(Graph graph) {
+  graph_ = std::move(graph);
+  cut_ = {graph_->replication_factor(), graph_->edge_balance(), cluster_->size()};
+  return *graph_;
+}
+
 void Task::read_input() {
   graph_ = load_graph(*cluster_, settings.input, settings.graph);
   describe(*graph_);

@@ -34,6 +34,9 @@ class Task {
   /// The input, loaded by the first call. Until then, `settings` may be changed.
   const Graph& graph();
 
+  /// Makes `graph()` give this one, for a command that makes its own.
+  const Graph& adopt(Graph graph);
+
   /// For `gasket::run`.
   const RunOptions& options() const { return settings.run; }
 

@@ -40,6 +40,9 @@ class RowWriter {
     std::array<char, 32> digits;
     plain({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
   }
+  void field(const std::vector<double>& numbers) {
+    for (const double number : numbers) field(number);
+  }
   /// Hops, where nothing means unreachable.
   void field(std::optional<Index> hops);
   /// Users' text: quoted where it has to be, and never a formula in CSV.

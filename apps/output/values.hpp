@@ -6,12 +6,14 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace gasket {
 
 /// A value for each of this worker's masters or edges, of a kind that can be written.
 using Values = std::variant<Array<double>, Array<float>, Array<std::int64_t>, Array<std::uint64_t>,
-                            Array<std::optional<Index>>, Array<Label>, Array<std::string>>;
+                            Array<std::optional<Index>>, Array<Label>, Array<std::string>,
+                            Array<std::vector<double>>>;
 
 template <class T>
 Values to_values(const Column<T>& data) {

@@ -143,9 +143,10 @@ Html line_chart(std::span<const Progress::Curve> curves) {
 }
 
 Html degree_chart(std::span<const std::uint64_t> histogram) {
+  if (histogram.empty()) return {};
   const std::size_t first = histogram[0] == 0 ? 1 : 0;
   const std::size_t bins = std::max<std::size_t>(histogram.size() - first, 6);
-  const std::size_t label_every = (bins + 7) / 8;
+  const std::size_t label_every = (bins + 5) / 6;
   const double width = 100 / static_cast<double>(bins);
   const Scale scale(1, std::max(10.0, static_cast<double>(std::ranges::max(histogram))), true);
   Html drawing = scale.grid(short_count);
@@ -154,7 +155,7 @@ Html degree_chart(std::span<const std::uint64_t> histogram) {
     const double left = width * static_cast<double>(bin - first);
     if ((bin - first) % label_every == 0) {
       drawing +=
-          x_label(left, least < 1000 ? grouped(least) : short_count(static_cast<double>(least)));
+          x_label(left, least < 10000 ? grouped(least) : short_count(static_cast<double>(least)));
     }
     if (bin >= histogram.size() || histogram[bin] == 0) continue;
     const double top = std::min(98.5, scale.place(static_cast<double>(histogram[bin])));

@@ -14,7 +14,7 @@ namespace gasket::report {
 /// Empty if they have no finite value.
 Html line_chart(std::span<const Progress::Curve> curves);
 
-/// A DegreeSummary's histogram, on logarithmic scales.
+/// A DegreeSummary's histogram, on logarithmic scales. Empty if that is.
 Html degree_chart(std::span<const std::uint64_t> histogram);
 
 struct Segment {

@@ -183,7 +183,7 @@ Html traffic(const TaskStats& stats) {
   std::string note = fmt::format("All workers together sent {}.", bytes_text(total));
   if (stats.run.supersteps > 0 && stats.run.bytes_sent > 0) {
     note +=
-        fmt::format(" A superstep took {} on average.",
+        fmt::format(" A superstep sent {} on average.",
                     bytes_text(static_cast<double>(stats.run.bytes_sent) / stats.run.supersteps));
   }
   return markup("{}{}", table(rows), aside(note));
@@ -216,13 +216,12 @@ std::string to_html(const Report& report) {
   Html sections = section("What limited the run", verdict(advise(report)), "verdict");
   sections += section(report.excerpt.caption, result(report.excerpt), "excerpt");
   sections += convergence(report.curves);
-  sections += section("Time by phase", time_by_phase(stats));
-  sections += section("Traffic", traffic(stats));
-  sections += section("Time by worker", time_by_worker(stats), "wide");
-  if (!report.degree_histogram.empty())
-    sections += section("Degrees", degree_chart(report.degree_histogram));
-  sections += section("Quality of the cut", cut_quality(report));
   sections += section("Summary", summary(report.notes), "wide");
+  sections += section("Time by phase", time_by_phase(stats));
+  sections += section("Degrees", degree_chart(report.degree_histogram));
+  sections += section("Time by worker", time_by_worker(stats), "wide");
+  sections += section("Traffic", traffic(stats));
+  sections += section("Quality of the cut", cut_quality(report));
   const Invocation& invocation = report.settings.invocation;
   return markup(R"(<!DOCTYPE html>
 <html lang="en">

@@ -86,14 +86,17 @@ void Reporter::note(std::string_view line) {
   ++dropped_notes_;
 }
 
-void Reporter::keep_top(const Graph& graph, const std::string& name, Values values,
+void Reporter::keep_top(const Graph& graph, const std::string& name, const Values& values,
                         const OutputOptions& options, const Titles& titles, LabelColumn further) {
   const bool are_groups = std::holds_alternative<Array<Label>>(values);
-  const bool are_numbers = !std::holds_alternative<Array<std::string>>(values);
+  if (std::holds_alternative<Array<std::string>>(values) ||
+      std::holds_alternative<Array<std::vector<double>>>(values)) {
+    return;  // these have no useful order
+  }
   std::optional<OutputFile> sink;
   if (graph.cluster().rank() == 0) sink.emplace("/dev/null");
   const std::uint64_t guarded =
-      write_results(graph, name, without_infinities(std::move(values)),
+      write_results(graph, name, without_infinities(values),
                     {.format = OutputFormat::csv, .top = rows_shown, .titles = options.titles},
                     titles, sink ? &*sink : nullptr, std::move(further));
   if (!sink) return;
@@ -104,7 +107,6 @@ void Reporter::keep_top(const Graph& graph, const std::string& name, Values valu
       if (guarded > 0 && field.starts_with('\'') && is_formula(field.substr(1))) field.erase(0, 1);
     }
   }
-  if (!are_numbers) return;
   const std::size_t column = options.titles.empty() ? 1 : 2;
   top.ranked_column = column;
   std::erase_if(top.rows, [&](const auto& row) { return row.at(column).ends_with("nan"); });
