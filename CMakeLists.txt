@@ -42,6 +42,10 @@ if(GASKET_INSTALL)
   include(cmake/install.cmake)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(bench)
+endif()
+
 if(GASKET_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

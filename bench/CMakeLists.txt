@@ -1,2 +1,2 @@
-add_executable(gasket_library_bench library.cpp)
-target_link_libraries(gasket_library_bench PRIVATE gasket::gasket)
+add_executable(gasket_bench_library EXCLUDE_FROM_ALL library.cpp)
+target_link_libraries(gasket_bench_library PRIVATE gasket::gasket)

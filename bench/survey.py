@@ -55,6 +55,9 @@ def parse_arguments() -> argparse.Namespace:
     options = parser.parse_args()
     if min(options.sizes) < 1000 or min(*options.workers, *options.threads, options.repeats) < 1:
         parser.error("sizes start at 1000, and workers, threads and repeats at 1")
+    options.library = options.gasket.with_name("gasket_bench_library")
+    if LIBRARY in options.through and not options.library.exists():
+        parser.error(f"build the target {options.library.name}, or add --through {COMMAND}")
     options.rows = options.rows or options.work / "rows.jsonl"
     return options
 
@@ -66,9 +69,7 @@ def run_gasket(case: Case, name: str, side: str, workers: int) -> Figures:
     # To free an older result's blocks takes time too.
     shutil.rmtree(result) if result.is_dir() else result.unlink(missing_ok=True)
     stats_file.write_text("{}")
-    program = (
-        options.gasket if side == COMMAND else options.gasket.with_name("gasket_library_bench")
-    )
+    program = options.gasket if side == COMMAND else options.library
     words = [program, name, *job.arguments(case), flag, result]
     if job.sized:
         words += ["--threads", max(1, case.threads // workers)]
@@ -163,7 +164,7 @@ def inputs(
 
 def survey(options: argparse.Namespace) -> None:
     listed = commands_in(execute([options.gasket, "--help"], weigh=False).output)
-    if missing := [name for name in listed if name not in JOBS]:
+    if missing := [name for name in listed if name not in JOBS and name != "completion"]:
         raise BenchmarkError(f"the survey has no job for {', '.join(missing)}")
     options.work.mkdir(parents=True, exist_ok=True)
     options.rows.touch()

@@ -3,6 +3,7 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/base/random.hpp>
+#include <gasket/graph/place_by_owner.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -31,34 +32,51 @@ void place_rows(std::span<const NumberedTiles> sets, std::size_t strip, std::uin
   std::exclusive_scan(next.begin(), next.end(), next.begin(), first);
 }
 
-/// Calls `visit(owner offset, neighbour)` for a strip's edges in both sets, by rising neighbour.
+/// Without a branch to miss, and from both ends, as each step has to wait for the one before.
+void merge_edges(std::span<const PackedEdge> a, std::span<const PackedEdge> b,
+                 std::span<PackedEdge> merged) {
+  while (!a.empty() && !b.empty()) {
+    const std::size_t steps = std::min(a.size(), b.size());
+    std::size_t front = 0;  // how many of a's each end has taken
+    std::size_t back = 0;
+    for (std::size_t step = 0; step < steps; ++step) {
+      const PackedEdge low_a = a[front];
+      const PackedEdge low_b = b[step - front];
+      const PackedEdge high_a = a[a.size() - 1 - back];
+      const PackedEdge high_b = b[b.size() - 1 - (step - back)];
+      merged[step] = std::min(low_a, low_b);
+      merged[merged.size() - 1 - step] = std::max(high_a, high_b);
+      front += low_a <= low_b ? 1 : 0;
+      back += high_a > high_b ? 1 : 0;
+    }
+    a = a.subspan(front, a.size() - front - back);
+    b = b.subspan(steps - front, b.size() - (2 * steps - front - back));
+    merged = merged.subspan(steps, merged.size() - (2 * steps));
+  }
+  std::ranges::copy(a.empty() ? b : a, merged.begin());
+}
+
+/// Calls `visit(edges, tile)` for a strip's tiles in both sets, by rising neighbour. Two that have
+/// the same neighbours come as one.
 template <class Visit>
 void for_each_merged(const Tiles& first, const Tiles& second, std::size_t strip,
-                     const Visit& visit) {
+                     Array<PackedEdge>& scratch, const Visit& visit) {
   std::array<std::span<const Tile>, 2> tiles = {first.of_strip[strip], second.of_strip[strip]};
   const auto start = [&](int set) {
     return tiles[set].empty() ? no_index : tiles[set][0].first_neighbour;
   };
   while (!tiles[0].empty() || !tiles[1].empty()) {
     const Index base = std::min(start(0), start(1));
-    const auto take = [&](int set) {
-      if (start(set) != base) return Tile{base, 0, 0};
-      return std::exchange(tiles[set], tiles[set].subspan(1))[0];
+    const auto take = [&](int set, const Tiles& from) -> std::span<const PackedEdge> {
+      if (start(set) != base) return {};
+      const Tile tile = std::exchange(tiles[set], tiles[set].subspan(1))[0];
+      return from.edges.subspan(tile.begin, tile.end - tile.begin);
     };
-    const auto emit = [&](PackedEdge edge) {
-      visit(owner_offset(edge), base + neighbour_offset(edge));
-    };
-    Tile a = take(0);
-    Tile b = take(1);
-    while (a.begin < a.end && b.begin < b.end) {
-      const PackedEdge from_a = first.edges[a.begin];
-      const PackedEdge from_b = second.edges[b.begin];
-      emit(std::min(from_a, from_b));
-      a.begin += from_a <= from_b ? 1 : 0;
-      b.begin += from_a <= from_b ? 0 : 1;
-    }
-    std::ranges::for_each(first.edges.subspan(a.begin, a.end - a.begin), emit);
-    std::ranges::for_each(second.edges.subspan(b.begin, b.end - b.begin), emit);
+    const std::span<const PackedEdge> a = take(0, first);
+    const std::span<const PackedEdge> b = take(1, second);
+    const std::span<PackedEdge> merged = first_of(scratch, a.size() + b.size());
+    merge_edges(a, b, merged);
+    visit(merged.data(), Tile{base, 0, static_cast<EdgeIndex>(merged.size())});
   }
 }
 
@@ -135,14 +153,22 @@ Adjacency distinct_neighbours(const Strips& strips, std::span<const NumberedTile
   rows.begin.resize(std::size_t{strips.vertex_count()} + 1);
   rows.neighbours.resize(starts.back());
   Index* neighbours = rows.neighbours.data();
+  PerThread<Array<PackedEdge>> scratch;
   parallel_tasks(strips.size(), [&](std::size_t strip) {
     const std::span<std::uint64_t> next = row_ends(rows, strips, strip);
     place_rows(sets, strip, starts[strip], next);
-    const auto place = [&](Index owner, Index neighbour, auto... /*position*/) {
-      neighbours[next[owner]++] = neighbour;
+    const auto place_tile = [&](const PackedEdge* edges, Tile tile) {
+      place_by_owner(edges, tile, next.data(),
+                     [neighbours](auto place, Index, Index neighbour, auto) {
+                       neighbours[place] = neighbour;
+                     });
     };
-    sets.size() == 1 ? sets[0].tiles->for_each_edge(strip, place)
-                     : for_each_merged(*sets[0].tiles, *sets[1].tiles, strip, place);
+    if (sets.size() == 1) {
+      for (const Tile tile : sets[0].tiles->of_strip[strip])
+        place_tile(sets[0].tiles->edges.data(), tile);
+    } else {
+      for_each_merged(*sets[0].tiles, *sets[1].tiles, strip, scratch.mine(), place_tile);
+    }
     drop_repeats(neighbours, starts[strip], strips.begin(strip), next);
   });
   for (Index strip = 0; strip < strips.size(); ++strip) {
@@ -167,12 +193,13 @@ Adjacency weighted_neighbours(const Strips& strips, std::span<const NumberedTile
     const std::span<std::uint64_t> next = row_ends(rows, strips, strip);
     place_rows(sets, strip, starts[strip], next);
     for (const NumberedTiles& set : sets) {
-      set.tiles->for_each_edge(strip, [&](Index owner, Index neighbour, std::size_t position) {
-        const std::uint64_t place = next[owner]++;
-        rows.neighbours[place] = neighbour;
-        if (weights.empty()) return;
-        rows.weights[place] = weights[set.numbers.empty() ? position : set.numbers[position]];
-      });
+      place_by_owner(*set.tiles, strip, next.data(),
+                     [&](std::uint64_t place, Index, Index neighbour, std::size_t position) {
+                       rows.neighbours[place] = neighbour;
+                       if (weights.empty()) return;
+                       rows.weights[place] =
+                           weights[set.numbers.empty() ? position : set.numbers[position]];
+                     });
     }
   });
   return rows;

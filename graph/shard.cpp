@@ -8,30 +8,31 @@
 namespace gasket {
 namespace {
 
-/// Adds numbers to a view that exists, without moving it, since someone may be holding it.
-template <class View, class Build>
-const Numbered<View>& built(std::optional<Numbered<View>>& cache, bool numbered, double& seconds,
-                            const Build& build) {
-  if (cache && (!numbered || !cache->numbers.empty())) return *cache;
-  const TimeSpent spent(seconds);
-  if (cache) {
-    cache->numbers = build().numbers;
-  } else {
-    cache = build();
-  }
-  return *cache;
+/// Adds the time of `build` to `seconds`. That of other views that it asks for counts only once.
+template <class Build>
+auto timed(double& seconds, const Build& build) {
+  const double before = seconds;
+  const Stopwatch building;
+  auto view = build();
+  seconds = before + building.seconds();
+  return view;
 }
 
-/// Builds a view unless it is in `views`. The time of others that it asks for counts only once.
+/// Builds a view unless it is in `views`.
 template <class Key, class View, class Build>
 const View& kept(std::map<Key, View>& views, Key key, double& seconds, const Build& build) {
-  if (!views.contains(key)) {
-    const double before = seconds;
-    const Stopwatch building;
-    views.emplace(key, build());
-    seconds = before + building.seconds();
-  }
+  if (!views.contains(key)) views.emplace(key, timed(seconds, build));
   return views.at(key);
+}
+
+/// The same, but a view that exists may only lack its numbers. It stays in place, since someone may
+/// be holding it.
+template <class View, class Build>
+const Numbered<View>& kept(std::optional<Numbered<View>>& view, bool numbered, double& seconds,
+                           const Build& build) {
+  if (!view) view = timed(seconds, build);
+  if (numbered && view->numbers.empty()) view->numbers = timed(seconds, build).numbers;
+  return *view;
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ Shard::Shard(StoredEdges stored, std::optional<Tiles> out_tiles) : stored_(std::
 }
 
 const Numbered<Tiles>& Shard::out_tiles(bool numbered) const {
-  return built(out_tiles_, numbered, build_seconds_, [&] {
+  return kept(out_tiles_, numbered, build_seconds_, [&] {
     Numbered<Tiles> made = transpose(strips(), stored_.tiles, !stored_.traits.directed, numbered);
     // Saved tiles that disagree with the edges must not lead to reads past the end.
     if (out_tiles_) made.numbers.resize(out_tiles_->view.edges.size(), 0);
@@ -52,8 +53,8 @@ const Numbered<Tiles>& Shard::out_tiles(bool numbered) const {
 const Numbered<Rows>& Shard::numbered_rows(Edges direction, bool numbered) const {
   const auto numbers = numbered ? tile_numbers(direction) : std::span<const EdgeIndex>();
   const Tiles& from = tiles(direction);
-  return built(direction == Edges::in ? in_rows_ : out_rows_, numbered, build_seconds_,
-               [&] { return rows_of(strips(), from, numbers, numbered); });
+  return kept(direction == Edges::in ? in_rows_ : out_rows_, numbered, build_seconds_,
+              [&] { return rows_of(strips(), from, numbers, numbered); });
 }
 
 const Tiles& Shard::tiles(Edges direction) const {

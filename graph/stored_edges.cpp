@@ -3,6 +3,7 @@
 
 #include <gasket/graph/stored_edges.hpp>
 
+#include <gasket/base/counting_sort.hpp>
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/per_thread.hpp>
@@ -25,7 +26,7 @@ constexpr Index turned_bit = tile_span;
 
 struct GroupedBlock {
   EdgeBlock block;
-  std::vector<EdgeIndex> strip_begin;
+  Array<EdgeIndex> strip_begin;
 };
 
 GroupedBlock group_by_strip(EdgeBlock block, std::span<const Index> local_of_key,
@@ -49,19 +50,18 @@ GroupedBlock group_by_strip(EdgeBlock block, std::span<const Index> local_of_key
     renamed[i] = {local_of_key[block.edges[i].source], local_of_key[block.edges[i].target]};
   }
 
-  std::vector<EdgeIndex> strip_begin(strips.size() + 1);
-  for (const Edge edge : renamed) ++strip_begin[strips.holding(edge.target) + 1];
-  std::inclusive_scan(strip_begin.begin(), strip_begin.end(), strip_begin.begin());
-  std::vector<EdgeIndex> next = strip_begin;
-  for (std::size_t i = 0; i < count; ++i) {
+  const auto read = [&](std::size_t i) {
     const Index strip = strips.holding(renamed[i].target);
-    const EdgeIndex place = next[strip]++;
-    block.edges[place] = {renamed[i].source, renamed[i].target - strips.begin(strip)};
-    if (!weights.empty()) {
-      block.weights[place] = weights[i];
-      if (turned[i]) block.edges[place].target |= turned_bit;
-    }
-  }
+    const Edge grouped = {renamed[i].source, renamed[i].target - strips.begin(strip)};
+    return std::pair(strip, std::pair(grouped, i));
+  };
+  const auto put = [&](EdgeIndex place, std::pair<Edge, std::size_t> listed) {
+    block.edges[place] = listed.first;
+    if (weights.empty()) return;
+    block.weights[place] = weights[listed.second];
+    if (turned[listed.second]) block.edges[place].target |= turned_bit;
+  };
+  Array<EdgeIndex> strip_begin = counting_sort<EdgeIndex>(strips.size(), count, read, put);
   return {std::move(block), std::move(strip_begin)};
 }
 
@@ -124,49 +124,59 @@ class StripSorter {
  public:
   void sort(std::span<const GroupedBlock> blocks, const Strips& strips, std::size_t strip,
             bool keep_repeats, SortedStrip& result) {
-    const std::span<Item> items = group_by_tile(blocks, strips, strip);
+    const Array<EdgeIndex> tile_begin = group_by_tile(blocks, strips, strip);
     const int owner_bits = static_cast<int>(std::bit_width(strips.width(strip) - 1));
+    const int neighbour_bits = std::min<int>(offset_bits, std::bit_width(strips.vertex_count()));
     const auto key = [owner_bits](const Item& item) {
       return neighbour_offset(packed_of(item)) << owner_bits | owner_offset(packed_of(item));
     };
-    EdgeIndex begin = 0;
-    for (Index tile = 0; tile < tile_end_.size(); begin = tile_end_[tile++]) {
-      const std::size_t count = tile_end_[tile] - begin;
+    for (Index tile = 0; tile + 1 < tile_begin.size(); ++tile) {
+      const std::size_t count = tile_begin[tile + 1] - tile_begin[tile];
       if (count == 0) continue;
       const EdgeIndex first = result.size;
-      result.append(radix_sort(items.subspan(begin, count), first_of(spare_, count),
-                               offset_bits + owner_bits, key),
+      result.append(radix_sort(std::span(items_).subspan(tile_begin[tile], count),
+                               first_of(spare_, count), neighbour_bits + owner_bits, key),
                     keep_repeats);
       result.tiles.push_back({tile << offset_bits, first, result.size});
     }
   }
 
  private:
-  std::span<Item> group_by_tile(std::span<const GroupedBlock> blocks, const Strips& strips,
-                                std::size_t strip) {
-    const auto for_each_edge = [&](const auto& visit) {
-      for (const auto& [block, strip_begin] : blocks) {
-        const std::size_t end = strip_begin[strip + 1];
-        for (std::size_t i = strip_begin[strip]; i < end; ++i) visit(block.edges[i], block, i);
-      }
-    };
-    tile_end_.assign(slice_count(strips.vertex_count(), tile_span), 0);
-    for_each_edge([&](Edge edge, auto&&...) { ++tile_end_[edge.source >> offset_bits]; });
-    const std::span<Item> items = first_of(items_, std::reduce(tile_end_.begin(), tile_end_.end()));
-    std::exclusive_scan(tile_end_.begin(), tile_end_.end(), tile_end_.begin(), EdgeIndex{0});
-    for_each_edge([&](Edge edge, const EdgeBlock& block, std::size_t i) {
-      Item& item = items[tile_end_[edge.source >> offset_bits]++];
-      const PackedEdge packed = pack_edge(edge.target & ~turned_bit, edge.source);
-      if constexpr (std::is_same_v<Item, WeightedItem>) {
-        item = {packed, (edge.target & turned_bit) != 0, block.weights[i]};
-      } else {
-        item = packed;
-      }
-    });
-    return items;
+  static Item item_at(const EdgeBlock& block, std::size_t i) {
+    const Edge edge = block.edges[i];
+    const PackedEdge packed = pack_edge(edge.target & ~turned_bit, edge.source);
+    if constexpr (std::is_same_v<Item, WeightedItem>) {
+      return {packed, (edge.target & turned_bit) != 0, block.weights[i]};
+    } else {
+      return packed;
+    }
   }
 
-  std::vector<EdgeIndex> tile_end_;
+  /// Fills `items_`, and returns where each tile begins there.
+  Array<EdgeIndex> group_by_tile(std::span<const GroupedBlock> blocks, const Strips& strips,
+                                 std::size_t strip) {
+    const auto for_each_run = [&](const auto& visit) {
+      for (const GroupedBlock& grouped : blocks) {
+        const std::size_t first = grouped.strip_begin[strip];
+        visit(grouped.strip_begin[strip + 1] - first, [&block = grouped.block,
+                                                       first](std::size_t i) {
+          return std::pair(block.edges[first + i].source >> offset_bits, item_at(block, first + i));
+        });
+      }
+    };
+    const auto total = static_cast<EdgeIndex>(count_items(for_each_run));
+    Item* next = first_of(items_, total).data();
+    if (strips.vertex_count() > tile_span) {
+      return counting_sort<EdgeIndex>(slice_count(strips.vertex_count(), tile_span), for_each_run,
+                                      [next](EdgeIndex place, Item item) { next[place] = item; });
+    }
+    // With one tile, each step of a counter would wait for the one before.
+    for_each_run([&](std::size_t count, const auto& read) {
+      for (std::size_t i = 0; i < count; ++i) *next++ = read(i).second;
+    });
+    return {0, total};
+  }
+
   Array<Item> items_;
   Array<Item> spare_;
 };

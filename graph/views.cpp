@@ -3,9 +3,11 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/graph/edge_list.hpp>
+#include <gasket/graph/place_by_owner.hpp>
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace gasket {
 namespace {
@@ -22,9 +24,7 @@ void sort_by_owner(const Tiles& tiles, std::size_t strip, EdgeIndex first,
                    std::span<EdgeIndex> ends, const Place& place) {
   count_owners(tiles, strip, ends);
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), first);
-  tiles.for_each_edge(strip, [&](Index owner, Index neighbour, std::size_t position) {
-    place(ends[owner]++, owner, neighbour, static_cast<EdgeIndex>(position));
-  });
+  place_by_owner(tiles, strip, ends.data(), place);
 }
 
 /// The edges of one strip whose neighbours lie in one strip. They stay together when transposed.
@@ -78,6 +78,16 @@ std::vector<std::vector<Tile>> place_runs(const Strips& strips, std::span<std::v
   return transposed;
 }
 
+/// Closes up the other edges, and their numbers if there are any.
+void remove_loops(std::span<Edge> edges, std::span<EdgeIndex> numbers) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    if (edges[i].source == edges[i].target) continue;
+    if (!numbers.empty()) numbers[kept] = numbers[i];
+    edges[kept++] = edges[i];
+  }
+}
+
 struct TransposeScratch {
   Array<EdgeIndex> row_end;
   Array<Edge> edges;  // from the neighbour to the owner
@@ -112,15 +122,23 @@ Numbered<Tiles> transpose(const Strips& strips, const Tiles& tiles, bool drop_lo
                     if (numbered) numbers[place] = number;
                   });
     const std::span<EdgeIndex> next = first_of(scratch.next, strips.size());
-    for (const Run& run : runs[strip]) next[run.neighbour_strip] = run.place;
-    for (EdgeIndex i = 0; i < count; ++i) {
-      const auto [source, target] = edges[i];
-      if (source == target && drop_loops) continue;
-      const Index other = strips.holding(source);
-      const EdgeIndex place = next[other]++;
-      packed[place] = pack_edge(source - strips.begin(other), target);
-      if (numbered) result.numbers[place] = numbers[i];
+    EdgeIndex kept = 0;
+    for (const Run& run : runs[strip]) {
+      next[run.neighbour_strip] = run.place;
+      kept += run.size;
     }
+    if (kept < count) remove_loops(edges, numbers);
+    const auto read = [&](std::size_t i) {
+      const Index other = strips.holding(edges[i].source);
+      return std::tuple(other, pack_edge(edges[i].source - strips.begin(other), edges[i].target),
+                        i);
+    };
+    scatter_items(
+        0, kept, read, [next](const auto& edge) { return next[std::get<0>(edge)]++; },
+        [&](EdgeIndex place, const auto& edge) {
+          packed[place] = std::get<1>(edge);
+          if (numbered) result.numbers[place] = numbers[std::get<2>(edge)];
+        });
   });
   result.view.edges = SharedArray(std::move(packed));
   return result;

@@ -7,6 +7,7 @@ namespace gasket {
 Homes::Homes(Cluster& cluster, Index vertex_count)
     : cluster_(&cluster),
       workers_(cluster.size()),
+      reciprocal_(((std::uint64_t{1} << reciprocal_bits) / workers_) + 1),
       vertex_count_(vertex_count),
       size_(vertex_count / run / workers_ * run) {
   const std::uint64_t last_run = wide_vertex_at(size_);

@@ -35,11 +35,12 @@ class Homes {
   std::size_t share_of(std::size_t count) const { return (count + (count / 8)) / workers_; }
 
   int rank_of(Index vertex) const {
-    const Index rank = (vertex / run % workers_) + first_rank(vertex / run / workers_);
+    const Index round = round_of(vertex);
+    const Index rank = (vertex / run) - (round * workers_) + first_rank(round);
     return static_cast<int>(rank < workers_ ? rank : rank - workers_);
   }
   bool is_here(Index vertex) const { return rank_of(vertex) == cluster_->rank(); }
-  Index slot_of(Index vertex) const { return (vertex / run / workers_ * run) + (vertex % run); }
+  Index slot_of(Index vertex) const { return (round_of(vertex) * run) + (vertex % run); }
   Index vertex_at(Index slot) const { return static_cast<Index>(wide_vertex_at(slot)); }
 
   /// Calls `answer(slot, question)` at the home of each `vertex_of(question)`, in rank order.
@@ -77,15 +78,25 @@ class Homes {
   }
 
  private:
+  /// Enough for an exact quotient of 26 bits by 8.
+  static constexpr int reciprocal_bits = 34;
+
+  /// vertex / run / workers_, without the time that a division takes.
+  Index round_of(Index vertex) const {
+    return static_cast<Index>(vertex / run * reciprocal_ >> reciprocal_bits);
+  }
   Index first_rank(Index round) const { return (round * 0x9e3779b1U >> 16) * workers_ >> 16; }
   std::uint64_t wide_vertex_at(Index slot) const {
     const std::uint64_t round = slot / run;
-    const Index place = (cluster_->rank() + workers_ - first_rank(slot / run)) % workers_;
+    const Index rank = cluster_->rank();
+    const Index first = first_rank(slot / run);
+    const Index place = rank >= first ? rank - first : rank + workers_ - first;
     return (((round * workers_) + place) * run) + (slot % run);
   }
 
   Cluster* cluster_;
   Index workers_;
+  std::uint64_t reciprocal_;
   Index vertex_count_;
   Index size_;
 };

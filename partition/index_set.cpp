@@ -41,6 +41,8 @@ Array<Index> IndexSet::members() const {
 }
 
 void IndexSet::renumber(std::span<EdgeBlock> blocks) const {
+  const bool has_no_gap = size_ > 0 && contains(size_ - 1) && number_of(size_ - 1) == size_ - 1;
+  if (has_no_gap) return;
   parallel_tasks(blocks.size(), [&](std::size_t block) {
     for (Edge& edge : blocks[block].edges) edge = {number_of(edge.source), number_of(edge.target)};
   });

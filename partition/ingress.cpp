@@ -5,6 +5,7 @@
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/graph/saved_graph.hpp>
+#include <gasket/partition/cuts/cuts.hpp>
 #include <gasket/partition/lay_out.hpp>
 #include <gasket/partition/saved_cut.hpp>
 
@@ -92,8 +93,7 @@ Graph spread(Cluster& cluster, std::vector<EdgeBlock> blocks, bool placed, Direc
   if (!placed && cluster.size() > 1) {
     options.progress.start("cutting");
     const TimeSpent spent(report.partition_seconds);
-    blocks = std::move(cut(cluster, std::move(blocks), shape,
-                           {cluster.size(), options.partitioner, options.seed})[0]);
+    blocks = cut_for_run(cluster, std::move(blocks), shape, options.partitioner, options.seed);
   }
   const auto make_layout = [&] {
     return lay_out_part(Homes(cluster, shape.vertex_count), std::move(blocks), traits);

@@ -1,10 +1,11 @@
 #include <gasket/partition/lay_out.hpp>
 
+#include <gasket/base/counting_sort.hpp>
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/graph/vertex_order.hpp>
 
-#include <numeric>
+#include <algorithm>
 
 namespace gasket {
 namespace {
@@ -31,23 +32,23 @@ void connect(Cluster& cluster, Layout& layout, std::span<const Index> local_of_k
   }
   introductions = all_to_all(cluster, std::move(introductions));
 
-  Array<Index>& begin = layout.mirror_begin;
-  begin.assign(layout.master_count - layout.interior_count + 1, 0);
   std::vector<std::vector<Index>> replies(cluster.size());
   for (int rank = 0; rank < cluster.size(); ++rank) {
-    for (const Introduction& introduction : introductions[rank]) {
-      replies[rank].push_back(local_of(introduction.index));
-      ++begin[replies[rank].back() - layout.interior_count + 1];
-    }
+    replies[rank].resize(introductions[rank].size());
+    std::ranges::transform(introductions[rank], replies[rank].begin(), local_of,
+                           &Introduction::index);
+    layout.mirrors.resize(layout.mirrors.size() + replies[rank].size());
   }
-  std::inclusive_scan(begin.begin(), begin.end(), begin.begin());
-  layout.mirrors.resize(begin.back());
-  Array<Index> next = begin;
-  for (const std::vector<Introduction>& of_rank : introductions) {
-    for (const auto& [index, mirror] : of_rank) {
-      layout.mirrors[next[local_of(index) - layout.interior_count]++] = mirror;
+  const auto for_each_worker = [&](const auto& visit) {
+    for (int rank = 0; rank < cluster.size(); ++rank) {
+      visit(replies[rank].size(), [&](std::size_t i) {
+        return std::pair(replies[rank][i] - layout.interior_count, introductions[rank][i].mirror);
+      });
     }
-  }
+  };
+  layout.mirror_begin =
+      counting_sort<Index>(layout.master_count - layout.interior_count, for_each_worker,
+                           [&](Index place, Replica mirror) { layout.mirrors[place] = mirror; });
 
   replies = all_to_all(cluster, std::move(replies));
   std::vector<std::size_t> answered(cluster.size());
@@ -70,6 +71,14 @@ LocalOrder order_locally(int rank, std::span<const Role> roles, const CacheOrder
   return order;
 }
 
+Layout with_shard(std::vector<EdgeBlock> blocks, EdgeTraits traits, const LocalOrder& order,
+                  std::span<const Index> degrees, std::span<const Index> local_of_key) {
+  return {.shard = Shard(store_edges(std::move(blocks), local_of_key,
+                                     Strips::for_degrees(look_up(degrees, order.keys)), traits)),
+          .interior_count = order.interior_count,
+          .master_count = order.master_count};
+}
+
 }  // namespace
 
 void add_mirrors(LocalOrder& order, int rank, std::span<const Role> roles,
@@ -83,19 +92,17 @@ void add_mirrors(LocalOrder& order, int rank, std::span<const Role> roles,
 
 Layout lay_out_alone(std::vector<EdgeBlock> blocks, EdgeTraits traits, const LocalOrder& order,
                      std::span<const Index> degrees) {
-  return {.shard = Shard(store_edges(std::move(blocks),
-                                     positions_of(order.keys, static_cast<Index>(degrees.size())),
-                                     Strips::for_degrees(look_up(degrees, order.keys)), traits)),
-          .interior_count = order.interior_count,
-          .master_count = order.master_count};
+  return with_shard(std::move(blocks), traits, order, degrees,
+                    positions_of(order.keys, static_cast<Index>(degrees.size())));
 }
 
 Layout lay_out(Cluster& cluster, std::vector<EdgeBlock> blocks, EdgeTraits traits,
                const LocalOrder& order, std::span<const Index> degrees, const IndexSet& vertices,
                std::span<const Role> roles) {
-  Layout layout = lay_out_alone(std::move(blocks), traits, order, degrees);
+  const Array<Index> local_of_key = positions_of(order.keys, vertices.size());
+  Layout layout = with_shard(std::move(blocks), traits, order, degrees, local_of_key);
   layout.indices = look_up(vertices.members(), order.keys);
-  connect(cluster, layout, positions_of(order.keys, vertices.size()), vertices, roles);
+  connect(cluster, layout, local_of_key, vertices, roles);
   return layout;
 }
 

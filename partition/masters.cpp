@@ -1,5 +1,7 @@
 #include <gasket/partition/masters.hpp>
 
+#include <gasket/base/counting_sort.hpp>
+
 #include <algorithm>
 #include <numeric>
 
@@ -17,22 +19,24 @@ T& of_part(ByPart<T>& lists, int part) {
 
 /// The parts that have each of this home's vertices.
 struct Holders {
-  Holders(ByPart<Array<Index>>& slots, int part_count, Index slot_count) : end(slot_count, 0) {
-    for (int part = 0; part < part_count; ++part) {
-      for (const Index slot : of_part(slots, part)) ++end[slot];
-    }
-    parts.resize(std::reduce(end.begin(), end.end()));
-    std::exclusive_scan(end.begin(), end.end(), end.begin(), std::size_t{0});
-    for (int part = 0; part < part_count; ++part) {
-      for (const Index slot : of_part(slots, part)) parts[end[slot]++] = static_cast<Rank>(part);
-    }
+  Holders(ByPart<Array<Index>>& slots, int part_count, Index slot_count) {
+    const auto for_each_part = [&](const auto& visit) {
+      for (int part = 0; part < part_count; ++part) {
+        const std::span<const Index> held = of_part(slots, part);
+        visit(held.size(),
+              [=](std::size_t i) { return std::pair(held[i], static_cast<Rank>(part)); });
+      }
+    };
+    parts.resize(count_items(for_each_part));
+    begin = counting_sort<std::size_t>(slot_count, for_each_part,
+                                       [&](std::size_t place, Rank part) { parts[place] = part; });
   }
 
   std::span<const Rank> operator[](Index slot) const {
-    return {parts.data() + (slot == 0 ? 0 : end[slot - 1]), parts.data() + end[slot]};
+    return {parts.data() + begin[slot], parts.data() + begin[slot + 1]};
   }
 
-  Array<std::size_t> end;
+  Array<std::size_t> begin;
   Array<Rank> parts;
 };
 

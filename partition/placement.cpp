@@ -1,7 +1,9 @@
 #include <gasket/partition/placement.hpp>
 
+#include <gasket/base/counting_sort.hpp>
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
+#include <gasket/partition/count_by_part.hpp>
 
 #include <algorithm>
 
@@ -12,22 +14,30 @@ namespace {
 std::vector<EdgeBlock> split(PlacedBlock placed, int part_count) {
   auto& [block, parts] = placed;
   std::vector<EdgeBlock> pieces(part_count);
-  std::vector<std::size_t> next(part_count);
-  for (const Rank part : parts) ++next[part];
+  if (part_count == 1) {
+    pieces[0] = std::move(block);
+    return pieces;
+  }
+  const std::vector<std::uint64_t> counts = count_by_part(parts, part_count);
+  std::vector<Edge*> next(part_count);
   for (int part = 0; part < part_count; ++part) {
-    const std::size_t count = std::exchange(next[part], 0);
-    if (count == parts.size()) {
+    if (counts[part] == parts.size()) {
       pieces[part] = std::move(block);
       return pieces;
     }
-    pieces[part] = {block.position, Array<Edge>(count),
-                    Array<double>(block.weights.empty() ? 0 : count)};
+    pieces[part] = {block.position, Array<Edge>(counts[part]),
+                    Array<double>(block.weights.empty() ? 0 : counts[part])};
+    next[part] = pieces[part].edges.data();
   }
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const std::size_t place = next[parts[i]]++;
-    pieces[parts[i]].edges[place] = block.edges[i];
-    if (!block.weights.empty()) pieces[parts[i]].weights[place] = block.weights[i];
-  }
+  scatter_items(
+      0, parts.size(), [](std::size_t i) { return i; },
+      [&](std::size_t i) { return next[placed.parts[i]]++; },
+      [&](Edge* place, std::size_t i) {
+        *place = placed.block.edges[i];
+        if (placed.block.weights.empty()) return;
+        EdgeBlock& piece = pieces[placed.parts[i]];
+        piece.weights[place - piece.edges.data()] = placed.block.weights[i];
+      });
   return pieces;
 }
 

@@ -2,6 +2,8 @@
 
 #include <gasket/partition/cuts/cuts.hpp>
 
+#include <gasket/partition/count_by_part.hpp>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -11,16 +13,6 @@ namespace gasket {
 namespace {
 
 using Loads = std::vector<std::uint64_t>;
-
-Loads loads_here(const EdgeParts& parts, int part_count) {
-  Loads loads(part_count);
-  // Parts come in runs, so one count for each would wait for itself.
-  constexpr std::size_t copies = 8;
-  std::vector<EdgeIndex> counts(copies * part_count);
-  for (std::size_t i = 0; i < parts.size(); ++i) ++counts[(parts[i] * copies) + (i % copies)];
-  for (std::size_t i = 0; i < counts.size(); ++i) loads[i / copies] += counts[i];
-  return loads;
-}
 
 Loads added(Loads a, const Loads& b) {
   std::ranges::transform(a, b, a.begin(), std::plus());
@@ -89,14 +81,15 @@ std::uint64_t load_limit(std::uint64_t edge_count, int part_count) {
 
 std::vector<std::uint64_t> part_loads(const OwnedEdges& edges, const EdgeParts& parts,
                                       int part_count) {
-  return all_reduce(edges.cluster(), loads_here(parts, part_count), added);
+  return all_reduce(edges.cluster(), count_by_part(parts, part_count), added);
 }
 
 void rebalance(const OwnedEdges& edges, EdgeParts& parts, int part_count) {
   constexpr int attempts = 4;  // each leaves only what did not fit into the room that was left
   const std::uint64_t limit = load_limit(edges.total, part_count);
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    const std::vector<Loads> by_worker = all_gather(edges.cluster(), loads_here(parts, part_count));
+    const std::vector<Loads> by_worker =
+        all_gather(edges.cluster(), count_by_part(parts, part_count));
     const Loads loads =
         std::accumulate(by_worker.begin(), by_worker.end(), Loads(part_count), added);
     if (std::ranges::max(loads) <= limit) return;

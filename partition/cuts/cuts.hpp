@@ -9,6 +9,12 @@
 
 namespace gasket {
 
+/// This worker's edges for one run on these workers. Unlike `cut`, which may be saved and used many
+/// times, it spends no time on the last few percent of replicas: the run would not win it back.
+std::vector<EdgeBlock> cut_for_run(Cluster& cluster, std::vector<EdgeBlock> blocks,
+                                   const GraphShape& shape, Partitioner partitioner,
+                                   std::uint64_t seed);
+
 HeldParts cut_by_hash(Cluster& cluster, std::vector<EdgeBlock> blocks, const CutOptions& options);
 HeldParts cut_by_grid(Cluster& cluster, std::vector<EdgeBlock> blocks, const CutOptions& options);
 EdgeParts cut_by_hdrf(const OwnedEdges& edges, const CutOptions& options);

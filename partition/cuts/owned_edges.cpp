@@ -1,5 +1,6 @@
 #include <gasket/partition/cuts/owned_edges.hpp>
 
+#include <gasket/base/counting_sort.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/base/radix_sort.hpp>
 #include <gasket/graph/vertex_order.hpp>
@@ -57,7 +58,7 @@ Replicas move_to_owners(Cluster& cluster, std::vector<EdgeBlock>& blocks, const 
 /// chunk, above a bit that is set if the input had them the other way round.
 struct GroupedBlock {
   EdgeBlock block;
-  std::vector<EdgeIndex> chunk_begin;
+  Array<EdgeIndex> chunk_begin;
 };
 
 GroupedBlock group_by_chunk(EdgeBlock block, std::span<const Index> heights, int width_bits,
@@ -71,17 +72,14 @@ GroupedBlock group_by_chunk(EdgeBlock block, std::span<const Index> heights, int
     was_turned[i] = static_cast<std::uint8_t>(turn);
     turned[i] = {edge.source ^ swap, edge.target ^ swap};
   }
-  std::vector<EdgeIndex> chunk_begin(chunk_count + 1);
-  for (const Edge edge : turned) ++chunk_begin[(edge.source >> width_bits) + 1];
-  std::inclusive_scan(chunk_begin.begin(), chunk_begin.end(), chunk_begin.begin());
-  std::vector<EdgeIndex> next = chunk_begin;
   const Array<double> weights = block.weights;
-  for (std::size_t i = 0; i < turned.size(); ++i) {
+  const auto read = [=](std::size_t i) { return std::pair(turned[i].source >> width_bits, i); };
+  const auto put = [&](EdgeIndex place, std::size_t i) {
     const auto [owner, head] = turned[i];
-    const EdgeIndex place = next[owner >> width_bits]++;
     block.edges[place] = {(owner & ((1U << width_bits) - 1)) << 1 | was_turned[i], head};
     if (!weights.empty()) block.weights[place] = weights[i];
-  }
+  };
+  Array<EdgeIndex> chunk_begin = counting_sort<EdgeIndex>(chunk_count, turned.size(), read, put);
   return {std::move(block), std::move(chunk_begin)};
 }
 
@@ -222,7 +220,7 @@ void OwnedEdges::count_degrees() {
 
 bool has_locality(const OwnedEdges& edges) {
   const Array<Index>& indices = edges.replicas.indices();
-  const Index close = edges.homes().vertex_count() / 64;
+  const Index close = edges.homes().vertex_count() / 32;
   std::int64_t close_less_far = 0;
   for (Index owner = 0; owner < indices.size(); owner += 13) {
     for (const Index head : edges.row(owner)) {

@@ -63,6 +63,8 @@ class OwnedEdges {
   Array<Index> degrees;     ///< by local number, over all workers, without self-loops
   std::uint64_t total = 0;  ///< edges on all workers
   Index vertices_with_edges = 0;
+  /// Whether there is time to try every start, and to look at all of the graph more often.
+  bool leisurely = false;
 
  private:
   void sort(std::vector<EdgeBlock> blocks, std::span<const Index> heights, EdgeTraits traits);
@@ -70,9 +72,6 @@ class OwnedEdges {
 
   std::vector<Chunk> chunks_;
 };
-
-/// Whether the graph leaves time to try every start, and to look at all of it more often.
-inline bool is_small(const OwnedEdges& edges) { return edges.total <= 1 << 21; }
 
 /// Whether most edges join close ids, as on roads, meshes and the web. Collective.
 bool has_locality(const OwnedEdges& edges);

@@ -9,6 +9,7 @@
 #include <gasket/partition/cuts/row_placer.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -18,6 +19,7 @@ namespace {
 /// Owners of one turn move at once, and see each other's moves only afterwards.
 constexpr std::size_t turns = 16;
 constexpr std::size_t edges_per_task = 1 << 17;
+constexpr std::size_t least_edges_per_task = 1 << 12;
 constexpr float first_softness = 0.06F;
 constexpr float last_softness = 0.02F;
 /// A part that is 5% too full charges for an edge what an edge costs in mirrors on average.
@@ -31,6 +33,14 @@ std::vector<Array<Index>> owners_by_turn(const OwnedEdges& edges, std::uint64_t 
   return owners;
 }
 
+/// Few, since each has to guess what the others do, but enough for a small graph to use some
+/// threads.
+std::size_t tasks_for(const OwnedEdges& edges) {
+  const std::size_t per_turn = slice_count(edges.total, turns * edges.cluster().size());
+  return std::max(slice_count(per_turn, edges_per_task),
+                  std::clamp<std::size_t>(std::bit_floor(per_turn / least_edges_per_task), 1, 4));
+}
+
 /// Moves edges among a group of at most `Lanes` parts.
 template <int Lanes>
 class Refiner {
@@ -41,7 +51,7 @@ class Refiner {
         parts_(&parts),
         group_(group),
         counts_(edges, parts, group),
-        tasks_(slice_count(edges.total, turns * edges_per_task * edges.cluster().size())) {
+        tasks_(tasks_for(edges)) {
     market_.mean = static_cast<float>(edges.total) / static_cast<float>(part_count);
     market_.limit = static_cast<std::int64_t>(load_limit(edges.total, part_count));
     market_.crowd = static_cast<std::int64_t>(tasks_) * edges.cluster().size();

@@ -1,5 +1,6 @@
 #include <gasket/partition/metis/level.hpp>
 
+#include <gasket/base/counting_sort.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/base/random.hpp>
 
@@ -74,18 +75,18 @@ void collect_ties(Level& level, std::size_t task_count, const Make& make) {
       std::ranges::move(parcels[rank], std::back_inserter(arrived[rank]));
   }
 
-  const auto for_each_link = [&](const auto& visit) {
+  const auto for_each_parcel = [&](const auto& visit) {
     for (const auto& from_worker : arrived) {
-      for (const Array<Link>& links : from_worker) std::ranges::for_each(links, visit);
+      for (const std::span<const Link> links : from_worker) {
+        visit(links.size(),
+              [links](std::size_t i) { return std::pair(links[i].slot, links[i].tie); });
+      }
     }
   };
-  // Filling a row moves its entry, at slot + 1, from where it begins to where it ends.
-  Array<std::size_t>& begin = level.begin;
-  begin.assign(homes.size() + 1UL, 0);
-  for_each_link([&](const Link& link) { ++begin[link.slot + 1]; });
-  level.ties.resize(std::reduce(begin.begin(), begin.end()));
-  std::exclusive_scan(begin.begin(), begin.end(), begin.begin(), std::size_t{0});
-  for_each_link([&](const Link& link) { level.ties[begin[link.slot + 1]++] = link.tie; });
+  level.ties.resize(count_items(for_each_parcel));
+  level.begin = counting_sort<std::size_t>(
+      homes.size(), for_each_parcel,
+      [ties = level.ties.data()](std::size_t place, Tie tie) { ties[place] = tie; });
   arrived.clear();
   sum_ties(level);
 }
@@ -161,7 +162,7 @@ std::span<Tie> TieSums::take() {
 
 Level first_level(const OwnedEdges& edges, const Array<std::uint64_t>& loads, Array<Index>& labels,
                   std::uint64_t seed) {
-  const std::uint64_t sample = is_small(edges) ? 64 : 8;
+  const std::uint64_t sample = edges.leisurely ? 64 : 8;
   Level level = nodes_for(edges.homes(), loads, labels);
   const Array<Index> node_of = edges.replicas.pull(labels);
   const std::uint64_t salt = mix(seed);

@@ -137,7 +137,7 @@ EdgeParts cut_with_metis(const OwnedEdges& edges, const CutOptions& options) {
   parallel_each(edges.replicas.size(), [&](Index owner) {
     if (!edges.row(owner).empty()) loads[edges.slot_of(owner)] = edges.row(owner).size();
   });
-  const bool by_runs = !is_small(edges) && has_locality(edges);
+  const bool by_runs = !edges.leisurely && has_locality(edges);
   Array<Index> first_labels = label_runs(edges, loads, by_runs ? most_load : 0);
   Level level = first_level(edges, std::exchange(loads, {}), first_labels, options.seed);
   std::vector<Step> steps;

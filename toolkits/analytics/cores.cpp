@@ -101,7 +101,7 @@ class Peeling {
         if (layout_.is_master(vertex)) mail_.to_mirrors(vertex, 0);
       }
     });
-    expansion_.run(removed_, edges, std::bind_front(&Peeling::leave, this));
+    expansion_.run(removed_, worth_sharing_ ? edges : 0, std::bind_front(&Peeling::leave, this));
     recording_.superstep(removed_.size());
     removed_.swap(next_);
     next_.clear();
@@ -131,6 +131,8 @@ class Peeling {
   /// A master's neighbours that are left, which ends as its core number. A mirror counts its losses
   /// down from `untouched`.
   Column<Index> left_;
+  /// Threads that share few counts take longer over their cache lines than one does over the work.
+  bool worth_sharing_ = std::uint64_t{layout_.local_count()} * thread_count() > 1 << 20;
   Index core_ = 0;
   Frontier<Index> remaining_;
   Frontier<Index> removed_;

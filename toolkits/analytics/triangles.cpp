@@ -13,6 +13,7 @@
 #include <gasket/toolkits/support/roster.hpp>
 
 #include <atomic>
+#include <bit>
 
 namespace gasket {
 namespace {
@@ -63,10 +64,17 @@ class Counter {
       const auto has_a_pair = [&](Index corner) { return own_.degree(corner) > 1; };
       sift(begin, end, has_a_pair, [&](Index corner) {
         if (rare && !has_triangle(corner, rows, first, scratch.bits.data())) return;
+        if (!Twins && own_.degree(corner) <= few) {
+          rare = count_from_few(corner, rows, first, scratch) <= 1;
+          return;
+        }
         scratch.cells.resize(credits.size(), 0);
         rare = count_from(corner, rows, first, scratch.cells.data()) <= 1;
       });
       progress.advance(end - begin);
+    });
+    scratch_.for_each([&](Scratch& scratch) {
+      for (const auto [node, amount] : std::exchange(scratch.debts, {})) credit(node, amount);
     });
   }
 
@@ -79,7 +87,18 @@ class Counter {
   static constexpr int mark_bits = 2;
   static constexpr Cell mark_mask = 3;
 
+  /// So many members have four bits each in a word.
+  static constexpr std::size_t few = 16;
+  static constexpr std::size_t debt_count = 2048;
+
+  struct Debt {
+    Index node = 0;
+    std::uint64_t amount = 0;
+  };
+
   struct Scratch {
+    Array<std::uint8_t> places;  // among the members, from 1
+    std::vector<Debt> debts;     // recent credits, by the node's low bits: this saves most atomics
     Array<Cell> cells;
     Array<std::uint64_t> bits;
   };
@@ -131,7 +150,46 @@ class Counter {
     return Twins ? for_lowest : for_middle;
   }
 
-  /// Returns the credit of the lowest corner.
+  /// Returns the credit of the lowest corner. Its members' counts stay in a register, so that no
+  /// step of the inner loop writes.
+  std::uint64_t count_from_few(Index lowest, const Adjacency& rows, Index first, Scratch& scratch) {
+    static constexpr auto units = [] {
+      std::array<std::uint64_t, few + 1> of_place{};
+      for (std::size_t i = 0; i < few; ++i) of_place[i + 1] = std::uint64_t{1} << (4 * i);
+      return of_place;
+    }();
+    scratch.places.resize(credits.size(), 0);
+    scratch.debts.resize(debt_count);
+    std::uint8_t* const places = scratch.places.data();
+    const auto owe = [&, debts = scratch.debts.data()](Index node, std::uint64_t amount) {
+      Debt& debt = debts[node % debt_count];
+      if (debt.node != node) credit(std::exchange(debt.node, node), std::exchange(debt.amount, 0));
+      debt.amount += amount;
+    };
+    const std::span<const Index> members = own_[lowest];
+    std::array<std::span<const Index>, few> their_rows;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      their_rows[i] = row_of(members[i], rows, first);
+      __builtin_prefetch(their_rows[i].data());
+      places[members[i]] = static_cast<std::uint8_t>(i + 1);
+    }
+    // A member closes a triangle with each other one at most, so four bits hold both its roles.
+    std::uint64_t counts = 0;
+    std::uint64_t for_lowest = 0;
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      std::uint64_t met = 0;
+      for (const Index highest : their_rows[i]) met |= units[places[highest]];
+      counts += met + (std::popcount(met) * units[i + 1]);
+      for_lowest += std::popcount(met);
+    }
+    for (const Index member : members) places[member] = 0;
+    if (for_lowest == 0) return 0;
+    owe(lowest, for_lowest);
+    for (std::size_t i = 0; i < members.size(); ++i) owe(members[i], counts >> (4 * i) & 15);
+    return for_lowest;
+  }
+
+  /// The same for any number of members.
   std::uint64_t count_from(Index lowest, const Adjacency& rows, Index first, Cell* cells) {
     const std::span<const Index> members = own_[lowest];
     const auto is_twin = [&](std::size_t i) {

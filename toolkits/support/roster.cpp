@@ -1,5 +1,7 @@
 #include <gasket/toolkits/support/roster.hpp>
 
+#include <gasket/base/counting_sort.hpp>
+
 #include <algorithm>
 #include <numeric>
 
@@ -63,31 +65,29 @@ Adjacency Roster::join_rows_at_owners(Adjacency rows) {
     for (Index& neighbour : part.neighbours) neighbour = enrol(neighbour);
   }
   parts[cluster_->rank()] = std::move(rows);
-  const auto for_each_row = [&](const auto& visit) {
-    for (Index node = 0; node < own_count_; ++node) visit(node, parts[cluster_->rank()], node);
+  // A run is one row of a part.
+  const auto for_each_run = [&](const auto& visit) {
+    const auto visit_row = [&](Index node, const Adjacency& part, Index row) {
+      visit(part.degree(row), [&part, node, first = part.begin[row]](std::size_t i) {
+        return std::pair(node, std::pair(part.neighbours[first + i], part.weight(first + i)));
+      });
+    };
+    for (Index node = 0; node < own_count_; ++node) visit_row(node, parts[cluster_->rank()], node);
     for_each_peer(*cluster_, [&](int peer) {
       const Array<Index>& nodes = links.own[peer];
-      for (Index row = 0; row < nodes.size(); ++row) visit(nodes[row], parts[peer], row);
+      for (Index row = 0; row < nodes.size(); ++row) visit_row(nodes[row], parts[peer], row);
     });
   };
-
-  // A row's end stands in for its start until it has been filled.
   Adjacency whole;
-  whole.begin.assign(std::size_t{own_count_} + 1, 0);
-  const std::span<std::uint64_t> next = std::span(whole.begin).subspan(1);
-  for_each_row(
-      [&](Index node, const Adjacency& part, Index row) { next[node] += part.degree(row); });
-  whole.neighbours.resize(std::reduce(next.begin(), next.end()));
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint64_t{0});
+  whole.neighbours.resize(count_items(for_each_run));
   if (std::ranges::any_of(parts, [](const Adjacency& part) { return !part.weights.empty(); })) {
     whole.weights.resize(whole.neighbours.size());
   }
-  for_each_row([&](Index node, const Adjacency& part, Index row) {
-    for (std::uint64_t i = part.begin[row]; i < part.begin[row + 1]; ++i, ++next[node]) {
-      whole.neighbours[next[node]] = part.neighbours[i];
-      if (!whole.weights.empty()) whole.weights[next[node]] = part.weight(i);
-    }
-  });
+  whole.begin = counting_sort<std::uint64_t>(
+      own_count_, for_each_run, [&](std::uint64_t place, std::pair<Index, double> edge) {
+        whole.neighbours[place] = edge.first;
+        if (!whole.weights.empty()) whole.weights[place] = edge.second;
+      });
   return whole;
 }
 

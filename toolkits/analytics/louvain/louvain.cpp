@@ -1,6 +1,7 @@
 // The Louvain method (Blondel, Guillaume, Lambiotte and Lefebvre, 2008): move nodes between
 // communities while that raises the modularity, make each community one node, and start again.
 
+#include <gasket/base/counting_sort.hpp>
 #include <gasket/base/error.hpp>
 #include <gasket/base/per_thread.hpp>
 #include <gasket/engine/operations.hpp>
@@ -80,13 +81,10 @@ Roster number_communities(const Roster& below, Array<Index>& community_of) {
 /// The own nodes of the level below that are in each node.
 Adjacency members_of(std::span<const Index> parents, Index node_count) {
   Adjacency members;
-  members.begin.assign(std::size_t{node_count} + 1, 0);
-  const std::span<std::uint64_t> next = std::span(members.begin).subspan(1);
-  for (const Index parent : parents) ++next[parent];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint64_t{0});
   members.neighbours.resize(parents.size());
-  for (Index node = 0; node < parents.size(); ++node)
-    members.neighbours[next[parents[node]]++] = node;
+  members.begin = counting_sort<std::uint64_t>(
+      node_count, parents.size(), [&](Index node) { return std::pair(parents[node], node); },
+      [&](std::uint64_t place, Index node) { members.neighbours[place] = node; });
   return members;
 }
 
