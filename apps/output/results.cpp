@@ -286,7 +286,8 @@ std::uint64_t write_results(const Graph& graph, const std::string& value_name, V
   const bool lists_groups = options.top && std::holds_alternative<Array<Label>>(values);
   std::vector<std::string> header = {lists_groups ? value_name : "id"};
   if (!options.titles.empty()) header.emplace_back("title");
-  header.push_back(lists_groups ? "size" : value_name);
+  if (options.columns.empty()) header.push_back(lists_groups ? "size" : value_name);
+  header.insert(header.end(), options.columns.begin(), options.columns.end());
   if (lists_groups) further = {};
   if (!further.name.empty()) header.push_back(further.name);
   if (graph.bipartite()) header.emplace_back("side");
