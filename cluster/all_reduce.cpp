@@ -17,11 +17,19 @@
 namespace gasket::detail {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 19;
+constexpr std::size_t chunk_bytes = std::size_t{1} << 18;
 
 /// Up to this size, sending all to all in one hop is quicker than saving bytes in several.
 bool fits_one_hop(const Cluster& cluster, std::size_t size) {
   return size * (cluster.size() - 1) <= std::size_t{1} << 16;
+}
+
+/// glibc gives free memory back to the kernel once it has twice the largest block freed so far, and
+/// then each chunk that is sent or received faults in new pages, which takes a third of the time.
+/// Freeing one large block, untouched, raises that threshold (see mallopt(3)).
+void keep_freed_chunks() {
+  void* volatile block = ::operator new(std::size_t{16} << 20);
+  ::operator delete(block);
 }
 
 /// The chunk with that number, which is empty past the end.
@@ -39,7 +47,9 @@ std::size_t chunks_in(std::size_t size, std::size_t chunk = chunk_bytes) {
 /// Carries the chunks of one array. Each is followed by the array's size, to catch a mismatch.
 class ChunkLink {
  public:
-  ChunkLink(Cluster& cluster, std::uint64_t size) : cluster_(cluster), size_(size) {}
+  ChunkLink(Cluster& cluster, std::uint64_t size) : cluster_(cluster), size_(size) {
+    if (cluster.size() > 1 && size > chunk_bytes) keep_freed_chunks();
+  }
 
   void send(int peer, std::span<const std::byte> chunk) const {
     const auto trailer = std::as_bytes(std::span(&size_, 1));
@@ -67,7 +77,8 @@ class ChunkLink {
   }
 
   void receive_into(int peer, std::span<std::byte> chunk) const {
-    std::ranges::copy(receive(peer, chunk.size()).bytes, chunk.begin());
+    const Message message = receive(peer, chunk.size());
+    std::copy_n(message.bytes.data(), chunk.size(), chunk.data());
   }
 
  private:
@@ -93,7 +104,7 @@ class ArrayReduction {
   /// A round has a chunk for each worker to merge. Three rounds are under way at a time.
   void in_rounds() {
     const std::size_t workers = cluster_.size();
-    const std::size_t rounds = chunks_in(bytes_.size(), chunk_bytes * workers);
+    const std::size_t rounds = chunks_in(bytes_.size(), chunk_bytes / 2 * std::max(workers, 4UL));
     const std::size_t size =
         chunks_in(bytes_.size() / element_size_, rounds * workers) * element_size_;
     const auto chunk = [&](std::size_t round, int owner) {
@@ -115,17 +126,16 @@ class ArrayReduction {
 
  private:
   void merge_all_into(std::span<std::byte> mine) {
-    if (cluster_.rank() != 0) {
-      own_.assign(mine.begin(), mine.end());
-      link_.receive_into(0, mine);
-    }
-    const std::size_t count = mine.size() / element_size_;
+    const auto chunk_from = [&](int rank) {
+      return rank == cluster_.rank() ? Message{rank, mine} : link_.receive(rank, mine.size());
+    };
+    const Message first = chunk_from(0);
+    const std::byte* so_far = first.bytes.data();
+    if (cluster_.rank() > 1) earlier_ranks_.resize(mine.size());
     for (int rank = 1; rank < cluster_.size(); ++rank) {
-      if (rank == cluster_.rank()) {
-        merge_(mine.data(), own_.data(), count);
-      } else {
-        merge_(mine.data(), link_.receive(rank, mine.size()).bytes.data(), count);
-      }
+      std::byte* totals = rank < cluster_.rank() ? earlier_ranks_.data() : mine.data();
+      merge_(totals, so_far, chunk_from(rank).bytes.data(), mine.size() / element_size_);
+      so_far = totals;
     }
   }
 
@@ -134,7 +144,7 @@ class ArrayReduction {
   std::span<std::byte> bytes_;
   std::size_t element_size_;
   const MergeElements& merge_;
-  Bytes own_;
+  Bytes earlier_ranks_;  // their total, while this worker's own chunk is still needed
 };
 
 }  // namespace
@@ -177,7 +187,7 @@ void concatenate_bytes(Cluster& cluster, std::span<const std::byte> mine, bool e
     for (const std::size_t size : sizes) {
       places.emplace_back(std::exchange(place, place + size), size);
     }
-    std::ranges::copy(mine, places[cluster.rank()].begin());
+    std::copy_n(mine.data(), mine.size(), places[cluster.rank()].data());
   }
   const ChunkLink link(cluster, total);
   for (std::size_t number = 0; number < chunks_in(std::ranges::max(sizes)); ++number) {

@@ -16,8 +16,9 @@
 namespace gasket {
 namespace detail {
 
-/// Merges `count` elements of `next` into `totals`.
-using MergeElements = std::function<void(void* totals, const void* next, std::size_t count)>;
+/// Merges `count` elements of two arrays. `totals` may be either of them.
+using MergeElements =
+    std::function<void(void* totals, const void* left, const void* right, std::size_t count)>;
 
 void all_reduce_elements(Cluster& cluster, std::span<std::byte> bytes, std::size_t element_size,
                          const MergeElements& merge);
@@ -45,20 +46,22 @@ concept PlainArray = std::ranges::contiguous_range<Range> &&
                      alignof(std::ranges::range_value_t<Range>) <= 8;
 
 /// Replaces each element by `reduce(... reduce(worker 0's, worker 1's) ..., the last worker's)`, so
-/// all workers get the same bits. Each sends less than twice the array. Throws if the workers'
-/// arrays differ in length.
+/// all workers get the same bits. Each sends less than twice a large array. Throws if the
+/// workers' arrays differ in length.
 template <PlainArray Range, class Reduce = std::plus<>>
 void all_reduce_in_place(Cluster& cluster, Range&& values, const Reduce& reduce = {}) {
   using T = std::ranges::range_value_t<Range>;
-  const auto merge = [&reduce](void* totals, const void* next, std::size_t count) {
-    T* left = static_cast<T*>(totals);
-    const T* right = static_cast<const T*>(next);
-    for (std::size_t i = 0; i < count; ++i) left[i] = reduce(left[i], right[i]);
+  const auto merge = [&reduce](void* totals, const void* left, const void* right,
+                               std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      static_cast<T*>(totals)[i] =
+          reduce(static_cast<const T*>(left)[i], static_cast<const T*>(right)[i]);
+    }
   };
   detail::all_reduce_elements(cluster, std::as_writable_bytes(std::span(values)), sizeof(T), merge);
 }
 
-/// Replaces every worker's array by `root`'s, which is as long. Each sends it once at most.
+/// Replaces every worker's array by `root`'s, which is as long. Each sends a large one once.
 template <PlainArray Range>
 void broadcast_in_place(Cluster& cluster, Range&& values, int root = 0) {
   detail::broadcast_bytes(cluster, std::as_writable_bytes(std::span(values)), root);

@@ -64,7 +64,8 @@ void Cache::send_updates(const Header& header) {
     Writer writer;
     writer(header);
     cells_.write_addresses(updates.slots, writer);
-    std::ranges::copy(updates.numbers, writer.extend(updates.numbers.size()));
+    std::copy_n(updates.numbers.data(), updates.numbers.size(),
+                writer.extend(updates.numbers.size()));
     cluster_.send(master, channel_, writer.take());
   });
   cells_.clear_unsent(due[cluster_.rank()]);

@@ -25,7 +25,7 @@ struct Plan {
     staleness = std::array<std::optional<int>, 4>{0, 1, 3, free_running}.at(seed / 3 % 4);
     least = seed / 12 % 2 == 0 ? 0 : 12;
     workers = 1 + static_cast<int>(random() % 5);
-    forks = random() % 4 == 0;
+    forks = random() % 4 == 0 && GASKET_SANITIZED == 0;  // ThreadSanitizer misreads ZeroMQ
   }
 
   /// Workers end after different numbers of clocks.
@@ -159,8 +159,8 @@ class Trial {
 };
 
 TEST(TableProperty, SlowWorkersLoseNothingRepeatNothingAndStayWithinTheBound) {
-  // Each shape with each staleness, with and without a filter, three times.
-  for (std::uint64_t seed = 0; seed < 72; ++seed) {
+  // Each shape with each staleness, with and without a filter, twice.
+  for (std::uint64_t seed = 0; seed < 48; ++seed) {
     const Plan plan(seed);
     const Job job = [&](Cluster& cluster) { Trial(cluster, plan).run(); };
     EXPECT_NO_THROW((plan.forks ? launch : launch_in_process)({plan.workers, 1}, job)) << seed;

@@ -178,7 +178,7 @@ TEST(Tables, SeveralTablesAndCollectivesShareACluster) {
       require(value_of(lasting, 0) == 3 * round);
     }
   };
-  EXPECT_EQ(failure_of([&] { launch({3, 1}, job); }), "");
+  EXPECT_EQ(failure_on(3, job), "");
 }
 
 TEST(Tables, WrongCallsAreRefusedAndChangeNothing) {
