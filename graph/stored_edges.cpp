@@ -36,10 +36,10 @@ GroupedBlock group_by_strip(EdgeBlock block, std::span<const Index> local_of_key
   const std::span<double> weights = first_of(scratch.weights, block.weights.size());
   std::ranges::copy(block.weights, weights.begin());
   // Only weights need to know which edges were turned.
-  std::vector<bool> turned(weights.size());
+  Array<std::uint8_t> turned(weights.size(), 0);
   if (!directed) {
     for (std::size_t i = 0; i < turned.size(); ++i) {
-      turned[i] = block.edges[i].source > block.edges[i].target;
+      turned[i] = block.edges[i].source > block.edges[i].target ? 1 : 0;
     }
     for (Edge& edge : block.edges) {
       edge = {std::min(edge.source, edge.target), std::max(edge.source, edge.target)};
@@ -59,7 +59,7 @@ GroupedBlock group_by_strip(EdgeBlock block, std::span<const Index> local_of_key
     block.edges[place] = listed.first;
     if (weights.empty()) return;
     block.weights[place] = weights[listed.second];
-    if (turned[listed.second]) block.edges[place].target |= turned_bit;
+    block.edges[place].target |= turned[listed.second] * turned_bit;
   };
   Array<EdgeIndex> strip_begin = counting_sort<EdgeIndex>(strips.size(), count, read, put);
   return {std::move(block), std::move(strip_begin)};

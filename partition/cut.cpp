@@ -117,7 +117,9 @@ HeldParts cut(Cluster& cluster, std::vector<EdgeBlock> blocks, const GraphShape&
 std::vector<EdgeBlock> cut_for_run(Cluster& cluster, std::vector<EdgeBlock> blocks,
                                    const GraphShape& shape, Partitioner partitioner,
                                    std::uint64_t seed) {
-  const CutOptions options = {cluster.size(), partitioner, seed};
+  CutOptions options = {cluster.size(), partitioner, seed};
+  // So quick a cut is mostly messages, and more workers send more.
+  if (cluster.size() > 2) options.most_edges_alone *= 2;
   return std::move(cut_with(cluster, std::move(blocks), shape, options, for_one_run)[0]);
 }
 

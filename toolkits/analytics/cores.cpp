@@ -131,8 +131,10 @@ class Peeling {
   /// A master's neighbours that are left, which ends as its core number. A mirror counts its losses
   /// down from `untouched`.
   Column<Index> left_;
-  /// Threads that share few counts take longer over their cache lines than one does over the work.
-  bool worth_sharing_ = std::uint64_t{layout_.local_count()} * thread_count() > 1 << 20;
+  /// On a small, dense graph, threads take longer over each other's cache lines than one does over
+  /// all the work.
+  bool worth_sharing_ = std::uint64_t{rows_.size()} * thread_count() > 1 << 20 ||
+                        rows_.neighbours.size() < std::uint64_t{32} * rows_.size();
   Index core_ = 0;
   Frontier<Index> remaining_;
   Frontier<Index> removed_;
