@@ -1,13 +1,180 @@
 #include <gasket/apps/commands/commands.hpp>
 
 #include <gasket/apps/commands/predict.hpp>
+#include <gasket/apps/output/samples.hpp>
+#include <gasket/base/error.hpp>
+#include <gasket/toolkits/linear.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <memory>
 
 namespace gasket::commands {
+namespace linear_command {
+namespace {
 
-std::vector<Command> linear_commands() { return {}; }
+struct Flags {
+  LinearOptions options;
+  SampleOptions input;
+  std::string loss;
+  std::string solver;
+  std::string test;
+  std::string model = "model";
+  std::string start_from;
+};
 
-void predict_linear(Task& /*task*/, const std::string& /*folder*/, const InputOptions& /*input*/) {
-  throw std::logic_error("not written yet");
+std::size_t choose(std::string_view flag, const std::string& given,
+                   std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, given);
+  if (found != names.end()) return found - names.begin();
+  throw InputError(fmt::format("{} is one of {}, not '{}'", flag, fmt::join(names, ", "), given));
+}
+
+/// Without --loss, a quantity would silently become thousands of classes.
+void refuse_quantities(const Samples& rows) {
+  const std::vector<std::string>& classes = rows.columns.classes;
+  const auto is_fraction = [](const std::string& label) {
+    double value = 0;
+    const char* end = label.data() + label.size();
+    return std::from_chars(label.data(), end, value).ptr == end && value != std::floor(value);
+  };
+  const std::size_t count = classes.size();
+  if ((count > 2 && std::ranges::any_of(classes, is_fraction)) ||
+      (count > 20 && count * count > rows.total_rows)) {
+    throw InputError(
+        fmt::format("the {} distinct labels look like quantities; give --loss squared to predict a "
+                    "number, or --loss logistic if they are classes",
+                    grouped(count)));
+  }
+}
+
+void report_test(Task& task, const LinearModel& model, const Samples& rows) {
+  const LinearTest test = test_linear(task.cluster(), model, rows);
+  std::string line = "tested on " + counted(rows.total_rows, "row", "rows");
+  task.metric("test_rows", rows.total_rows);
+  task.metric(test.rmse ? "test_rmse" : "test_accuracy", test.rmse ? *test.rmse : *test.accuracy);
+  line += test.rmse ? fmt::format(": RMSE {:.6g}", *test.rmse)
+                    : fmt::format(": accuracy {:.4f}", *test.accuracy);
+  if (test.unknown_labels > 0) {
+    line += fmt::format("; {} had a label that training lacked", grouped(test.unknown_labels));
+  }
+  task.note(line);
+}
+
+void report_training(Task& task, const TrainedLinear& trained) {
+  const auto [rounds, objective] = trained.last_round;
+  task.metric("objective", objective);
+  task.note(fmt::format(
+      "{} {} objective {:.9g} in {}{}", linear_solver_names[static_cast<int>(trained.solver)],
+      trained.converged ? "converged to" : "reached", objective, counted(rounds, "round", "rounds"),
+      trained.converged ? "" : ", and has not converged; --iterations allows more"));
+}
+
+void save(Task& task, const LinearModel& model, const std::string& folder) {
+  task.write_file([&](OutputFile& /*rows*/) { save_model(model, folder); });
+  const std::size_t nonzero = model.weights.size() - std::ranges::count(model.weights, 0.0);
+  task.metric("nonzero_weights", nonzero);
+  task.note(fmt::format("saved {} in {}, {} of them not 0: {} loss, l1 {:.3g}, l2 {:.3g}",
+                        counted(model.weights.size(), "weight", "weights"), folder,
+                        grouped(nonzero), loss_names[static_cast<int>(model.loss)], model.l1,
+                        model.l2));
+}
+
+void train(Task& task, const Flags& flags) {
+  if (!task.settings.output.path.empty()) {
+    throw InputError("the result is a model, which --model DIR names; gasket predict takes -o");
+  }
+  LinearOptions options = flags.options;
+  SampleOptions input = flags.input;
+  LinearModel start;
+  if (!flags.start_from.empty()) {
+    start = load_linear_model(flags.start_from);
+    options.start = &start;
+    options.loss = start.loss;
+    input.like = &start.columns;
+  }
+  if (!flags.loss.empty())
+    options.loss = static_cast<Loss>(choose("--loss", flags.loss, loss_names));
+  if (!flags.solver.empty()) {
+    options.solver =
+        static_cast<LinearSolver>(choose("--solver", flags.solver, linear_solver_names));
+  }
+  check(options, task.options());
+  if (task.cluster().rank() == 0) check_linear_folder(flags.model);
+
+  input.labels = labels_for(options.loss);
+  Samples rows = read_samples(task, input);
+  if (flags.loss.empty() && flags.start_from.empty()) refuse_quantities(rows);
+  std::optional<Samples> test;
+  if (!flags.test.empty()) {
+    test =
+        read_samples(task, {.paths = {flags.test}, .labels = input.labels, .like = &rows.columns});
+  }
+  options.on_round = [&](const LinearRound& round) {
+    if (!std::has_single_bit(round.number) && !getenv("DBG")) return;
+    task.note(fmt::format("round {}: objective {:.9g}", round.number, round.objective));
+  };
+  const TrainedLinear trained = linear(task.cluster(), std::move(rows), options, task.options());
+  report_training(task, trained);
+  if (test) report_test(task, trained.model, *test);
+  save(task, trained.model, flags.model);
+}
+
+}  // namespace
+}  // namespace linear_command
+
+std::vector<Command> linear_commands() {
+  const auto flags = std::make_shared<linear_command::Flags>();
+  LinearOptions& options = flags->options;
+  return {{.name = "linear",
+           .summary = "Train a linear classifier or regression on rows of LIBSVM or CSV",
+           .flags = {{"--label", &flags->input.label, "The column to predict, by name or from 1"},
+                     {"--ignore", &flags->input.ignore, "Columns that are not features"},
+                     {"--loss", &flags->loss, "logistic (default), hinge, or squared for a number"},
+                     {"--l1", &options.l1, "The penalty that sets weights to 0"},
+                     {"--l2", &options.l2, "The penalty on squares of weights (default: 1 / rows)"},
+                     {"--solver", &flags->solver,
+                      "newton, lbfgs, cd, sgd, adagrad or adadelta (default: one that suits)"},
+                     {"--test", &flags->test, "A file of rows to test on"},
+                     {"--model", &flags->model, "The folder to save the model in"},
+                     {"--start-from", &flags->start_from, "A model to go on from"},
+                     {"--tolerance", &options.tolerance,
+                      "The share of the objective that may be left to gain (default: 1e-6; 1e-4 "
+                      "for sgd, adagrad and adadelta)"},
+                     {"--iterations", &options.iterations, "The most rounds"},
+                     {"--step", &options.step,
+                      "sgd, adagrad, adadelta: a fixed step, such as 0.1 (default: it adapts)"},
+                     {"--batch", &options.batch,
+                      "Likewise: a thread's rows between exchanges (default: 1024 at most)"},
+                     {"--warm-start", &options.warm_start,
+                      "Likewise: rows that the first worker takes before the others begin"},
+                     {"--blend", &options.blend,
+                      "Likewise: the share of its own weights that a worker keeps at an exchange"}},
+           .run = [flags](Task& task) { linear_command::train(task, *flags); },
+           .scope = Scope::rows,
+           .example = "linear datasets/seeds.csv --label variety --ignore id --model model"}};
+}
+
+void predict_linear(Task& task, const std::string& folder, const InputOptions& input) {
+  const LinearModel model = load_linear_model(folder);
+  const Samples rows = read_samples(task, {.paths = input.paths,
+                                           .format = input.format,
+                                           .header = input.header,
+                                           .like = &model.columns});
+  const Array<double> scores = linear_scores(model, rows);
+  const std::size_t outputs = model.outputs();
+  write_per_row(task, rows, {"prediction"}, [&](std::size_t row, RowWriter& writer) {
+    if (model.loss == Loss::squared) {
+      writer.field(scores[row]);
+    } else {
+      writer.field(model.columns.classes[class_of({&scores[row * outputs], outputs})]);
+    }
+  });
+  task.metric("predictions", rows.total_rows);
 }
 
 }  // namespace gasket::commands
