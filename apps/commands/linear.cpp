@@ -115,7 +115,7 @@ void train(Task& task, const Flags& flags) {
         read_samples(task, {.paths = {flags.test}, .labels = input.labels, .like = &rows.columns});
   }
   options.on_round = [&](const LinearRound& round) {
-    if (!std::has_single_bit(round.number) && !getenv("DBG")) return;
+    if (!std::has_single_bit(round.number)) return;
     task.note(fmt::format("round {}: objective {:.9g}", round.number, round.objective));
   };
   const TrainedLinear trained = linear(task.cluster(), std::move(rows), options, task.options());
@@ -124,36 +124,57 @@ void train(Task& task, const Flags& flags) {
   save(task, trained.model, flags.model);
 }
 
+std::vector<Flag> describe(Flags& flags) {
+  LinearOptions& options = flags.options;
+  return {
+      {"--label", &flags.input.label, "The column to predict, by name or from 1", false, "COLUMN"},
+      {"--ignore", &flags.input.ignore, "Columns that are not features", false, "COLUMNS"},
+      {"--loss", &flags.loss, "For classes, or squared for a number (default: logistic)", false,
+       fmt::to_string(fmt::join(loss_names, "|"))},
+      {"--l1", &options.l1, "The penalty that sets weights to 0"},
+      {"--l2", &options.l2, "The penalty on squares of weights (default: 1 / rows)"},
+      {"--solver", &flags.solver, "The last three are stochastic (default: one that suits)", false,
+       fmt::to_string(fmt::join(linear_solver_names, "|"))},
+      {"--test", &flags.test, "Rows to test on", false, "FILE"},
+      {"--model", &flags.model, "The folder to save the model in", false, "DIR"},
+      {"--start-from", &flags.start_from, "A model to go on from", false, "DIR"},
+      {"--tolerance", &options.tolerance,
+       "The share of the objective that may be left to gain (default: 1e-6; stochastic: 1e-4)"},
+      {"--iterations", &options.iterations, "The most rounds"},
+      {"--step", &options.step, "Stochastic: a fixed step, such as 0.1 (default: it adapts)"},
+      {"--batch", &options.batch,
+       "Stochastic: a thread's rows between exchanges (default: 1024 at most)"},
+      {"--warm-start", &options.warm_start,
+       "Stochastic: rows that the first worker takes before the others begin"},
+      {"--blend", &options.blend,
+       "Stochastic: the share of its own weights that a thread keeps at an exchange"}};
+}
+
+void write_from_scores(Task& task, const LinearModel& model, const InputOptions& input,
+                       const std::vector<std::string>& names,
+                       const std::function<void(std::span<const double>, RowWriter&)>& fields) {
+  if (!input.columns.empty())
+    throw InputError("--columns is for ratings; a linear model finds its own columns");
+  const Samples rows = read_samples(task, {.paths = input.paths,
+                                           .format = input.format,
+                                           .header = input.header,
+                                           .like = &model.columns});
+  const Array<double> scores = linear_scores(model, rows);
+  const std::size_t outputs = model.outputs();
+  write_per_row(task, rows, names, [&](std::size_t row, RowWriter& writer) {
+    fields({&scores[row * outputs], outputs}, writer);
+  });
+  task.metric("predictions", rows.total_rows);
+}
+
 }  // namespace
 }  // namespace linear_command
 
 std::vector<Command> linear_commands() {
   const auto flags = std::make_shared<linear_command::Flags>();
-  LinearOptions& options = flags->options;
   return {{.name = "linear",
            .summary = "Train a linear classifier or regression on rows of LIBSVM or CSV",
-           .flags = {{"--label", &flags->input.label, "The column to predict, by name or from 1"},
-                     {"--ignore", &flags->input.ignore, "Columns that are not features"},
-                     {"--loss", &flags->loss, "logistic (default), hinge, or squared for a number"},
-                     {"--l1", &options.l1, "The penalty that sets weights to 0"},
-                     {"--l2", &options.l2, "The penalty on squares of weights (default: 1 / rows)"},
-                     {"--solver", &flags->solver,
-                      "newton, lbfgs, cd, sgd, adagrad or adadelta (default: one that suits)"},
-                     {"--test", &flags->test, "A file of rows to test on"},
-                     {"--model", &flags->model, "The folder to save the model in"},
-                     {"--start-from", &flags->start_from, "A model to go on from"},
-                     {"--tolerance", &options.tolerance,
-                      "The share of the objective that may be left to gain (default: 1e-6; 1e-4 "
-                      "for sgd, adagrad and adadelta)"},
-                     {"--iterations", &options.iterations, "The most rounds"},
-                     {"--step", &options.step,
-                      "sgd, adagrad, adadelta: a fixed step, such as 0.1 (default: it adapts)"},
-                     {"--batch", &options.batch,
-                      "Likewise: a thread's rows between exchanges (default: 1024 at most)"},
-                     {"--warm-start", &options.warm_start,
-                      "Likewise: rows that the first worker takes before the others begin"},
-                     {"--blend", &options.blend,
-                      "Likewise: the share of its own weights that a worker keeps at an exchange"}},
+           .flags = linear_command::describe(*flags),
            .run = [flags](Task& task) { linear_command::train(task, *flags); },
            .scope = Scope::rows,
            .example = "linear datasets/seeds.csv --label variety --ignore id --model model"}};
@@ -161,20 +182,23 @@ std::vector<Command> linear_commands() {
 
 void predict_linear(Task& task, const std::string& folder, const InputOptions& input) {
   const LinearModel model = load_linear_model(folder);
-  const Samples rows = read_samples(task, {.paths = input.paths,
-                                           .format = input.format,
-                                           .header = input.header,
-                                           .like = &model.columns});
-  const Array<double> scores = linear_scores(model, rows);
-  const std::size_t outputs = model.outputs();
-  write_per_row(task, rows, {"prediction"}, [&](std::size_t row, RowWriter& writer) {
-    if (model.loss == Loss::squared) {
-      writer.field(scores[row]);
-    } else {
-      writer.field(model.columns.classes[class_of({&scores[row * outputs], outputs})]);
-    }
-  });
-  task.metric("predictions", rows.total_rows);
+  linear_command::write_from_scores(
+      task, model, input, {"prediction"}, [&](std::span<const double> scores, RowWriter& writer) {
+        model.loss == Loss::squared ? writer.field(scores[0])
+                                    : writer.field(model.columns.classes[class_of(scores)]);
+      });
+}
+
+void predict_probabilities(Task& task, const std::string& folder, const InputOptions& input) {
+  const LinearModel model = load_linear_model(folder);
+  if (model.loss != Loss::logistic)
+    throw InputError("--probabilities needs a model with the logistic loss");
+  task.note(fmt::format("the columns are the classes {}", fmt::join(model.columns.classes, ", ")));
+  linear_command::write_from_scores(task, model, input, model.columns.classes,
+                                    [](std::span<const double> scores, RowWriter& writer) {
+                                      for (const double probability : probabilities_of(scores))
+                                        writer.field(probability);
+                                    });
 }
 
 }  // namespace gasket::commands

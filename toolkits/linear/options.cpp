@@ -9,10 +9,12 @@
 namespace gasket {
 namespace linear_models {
 
-LinearSolver solver_for(const LinearOptions& options, const RunOptions& run) {
+LinearSolver solver_for(const LinearOptions& options, const RunOptions& run, bool sparse_rows) {
   if (options.solver) return *options.solver;
   if (run.engine.value_or(Engine::sync) != Engine::sync) return LinearSolver::sgd;
-  return options.l1 > 0 ? LinearSolver::cd : LinearSolver::newton;
+  // lbfgs makes fewer sweeps, unless correlated features or the hinge's corner slow it down.
+  const bool is_hard = options.loss == Loss::hinge || !sparse_rows;
+  return is_hard && options.l1 == 0 ? LinearSolver::newton : LinearSolver::lbfgs;
 }
 
 }  // namespace linear_models
@@ -31,7 +33,7 @@ void check(const LinearOptions& options, const RunOptions& run) {
   require(options.blend >= 0 && options.blend < 1, "--blend must be 0 or more, and below 1");
   require(options.iterations > 0, "--iterations must be 1 or more");
 
-  const LinearSolver solver = linear_models::solver_for(options, run);
+  const LinearSolver solver = linear_models::solver_for(options, run, true);
   const std::string_view name = linear_solver_names[static_cast<int>(solver)];
   require(solver != LinearSolver::newton || options.l1 == 0,
           "newton cannot minimise an L1 penalty, which has no curvature; use --solver cd or lbfgs");
@@ -40,9 +42,7 @@ void check(const LinearOptions& options, const RunOptions& run) {
           fmt::format("{} is synchronous; for this --engine, use --solver sgd, adagrad or adadelta",
                       name));
   require(!options.step && !options.batch && options.warm_start == 0 && options.blend == 0,
-          fmt::format("--step, --batch, --warm-start and --blend are for --solver sgd, adagrad and "
-                      "adadelta, not {}",
-                      name));
+          "--step, --batch, --warm-start and --blend need --solver sgd, adagrad or adadelta");
 }
 
 }  // namespace gasket

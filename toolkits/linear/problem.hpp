@@ -22,8 +22,8 @@ struct Curvature {
   void serialize(auto& archive) { archive(means, diagonal); }
 };
 
-/// The objective over all workers' rows: for the hinge, that of one class against the rest. Whatever
-/// reads the rows is collective.
+/// The objective over all workers' rows: for the hinge, that of one class against the rest.
+/// Whatever reads the rows is collective.
 class Problem {
  public:
   Problem(Cluster& cluster, Samples& samples, const LinearModel& model);

@@ -92,7 +92,8 @@ class Training {
         solver_->improve(point_, ++course_.rounds);
         refuse_divergence(diverged_factor);
         recording.superstep(problem_->matrix.rows());
-        report({++rounds, finished_.objective + point_.objective.exact + static_cast<double>(waiting)});
+        report({++rounds,
+                finished_.objective + point_.objective.exact + static_cast<double>(waiting)});
         converged = end_round();
         if (converged || course_.rounds >= options_->iterations) break;
         checkpointer.end_round(state);
@@ -131,7 +132,8 @@ class Training {
     } else {
       point_.weights.assign(matrix.size(), 0);
       if (options_->loss == Loss::squared) {
-        point_.weights.back() = all_reduce(matrix.cluster(), problem_->losses.sum_of_targets()) / matrix.total_rows();
+        point_.weights.back() =
+            all_reduce(matrix.cluster(), problem_->losses.sum_of_targets()) / matrix.total_rows();
       }
     }
     problem_->losses.hinge_width = RowLosses::first_hinge_width;
@@ -139,7 +141,8 @@ class Training {
     solver_->restart();
     problem_->evaluate(point_);
     if (!std::isfinite(point_.objective.exact + dot(point_.gradient, point_.gradient))) {
-      throw InputError("the objective overflows before training begins; scale the labels and the features down");
+      throw InputError(
+          "the objective overflows before training begins; scale the labels and the features down");
     }
     course_ = {0, point_.objective.exact, {point_.objective.smooth}};
   }
@@ -238,7 +241,7 @@ TrainedLinear linear(Cluster& cluster, Samples rows, const LinearOptions& option
                      const RunOptions& run) {
   check(options, run);
   TrainedLinear trained = {linear_models::empty_model(rows, options),
-                           linear_models::solver_for(options, run)};
+                           linear_models::solver_for(options, run, rows.sparse)};
   Recording recording(cluster, run);
   if (linear_models::is_stochastic(trained.solver))
     recording.stats.engine = run.engine.value_or(Engine::ssp);
