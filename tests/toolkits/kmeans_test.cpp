@@ -114,33 +114,44 @@ TEST(KMeans, FindsPlantedClusters) {
 }
 
 TEST(KMeans, ReachesAFixedPointThatNeitherPruningNorWorkersChange) {
-  const Points points = blobs(4500, 5, 9, 40);
-  for (const bool sparse : {false, true}) {
-    for (const std::uint64_t clusters : {1, 7, 37, 150}) {
-      KMeansOptions options = {.clusters = clusters, .tolerance = 0};
-      const KMeansResult result = clustered(points, options, {1, 1, sparse});
-      EXPECT_TRUE(result.best.converged);
-      EXPECT_LT(result.computed_share, 0.7);
-      expect_fixed_point(points, result);
-      expect_same(clustered(points, options, {3, 1, sparse}), result);
-      options.prune = false;
-      expect_same(clustered(points, options, {1, 3, sparse}), result);
-    }
+  struct Case {
+    std::uint32_t features;
+    std::uint64_t clusters;
+    bool sparse;
+  };
+  for (const auto [features, clusters, sparse] :
+       {Case{5, 1, false}, Case{5, 7, false}, Case{5, 150, false}, Case{21, 5, false},
+        Case{40, 70, false}, Case{5, 7, true}, Case{5, 37, true}}) {
+    const Points points = blobs(4500, features, 9, 40);
+    KMeansOptions options = {.clusters = clusters, .tolerance = 0};
+    const KMeansResult result = clustered(points, options, {1, 1, sparse});
+    EXPECT_TRUE(result.best.converged);
+    EXPECT_LT(result.computed_share, 0.7);
+    expect_fixed_point(points, result);
+    expect_same(clustered(points, options, {3, 1, sparse}), result);
+    options.prune = false;
+    expect_same(clustered(points, options, {1, 3, sparse}), result);
   }
 }
 
 TEST(KMeans, BreaksTiesOnALatticeAlikeWithAndWithoutPruning) {
-  Points lattice = {2};
-  for (int i = 0; i < 900; ++i) {
-    const int x = i / 30;
-    lattice.values.insert(lattice.values.end(),
-                          {static_cast<float>(x), static_cast<float>(i % 30)});
+  // Tenths are not exact, so distances that should tie differ by how they are rounded.
+  for (const std::uint32_t features : {2, 27}) {
+    Points lattice = {features, std::vector<float>(2000UL * features)};
+    Random random(2);
+    for (float& value : lattice.values) {
+      value = 0.1F * static_cast<float>(random() % (features == 2 ? 30 : 2));
+    }
+    const auto start = std::span(lattice.values).first(50UL * features);
+    // Centres that each have a row or two stay on the lattice.
+    for (const std::size_t rows : {80, 2000}) {
+      const Points points = {features,
+                             {lattice.values.data(), lattice.values.data() + (rows * features)}};
+      const KMeansResult pruned = clustered(points, {.tolerance = 0, .start = start}, {8});
+      expect_same(clustered(points, {.tolerance = 0, .start = start, .prune = false}), pruned);
+      expect_fixed_point(points, pruned);
+    }
   }
-  KMeansOptions options = {.tolerance = 0, .start = std::span(lattice.values).subspan(400, 100)};
-  const KMeansResult pruned = clustered(lattice, options, {8});
-  options.prune = false;
-  expect_same(clustered(lattice, options), pruned);
-  expect_fixed_point(lattice, pruned);
 }
 
 TEST(KMeans, SharesOutTheSumsOfWideCentresAmongThreads) {

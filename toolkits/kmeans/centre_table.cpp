@@ -4,56 +4,19 @@
 #include <gasket/toolkits/kmeans/centre_table.hpp>
 
 #include <gasket/base/parallel.hpp>
-#include <gasket/toolkits/support/lanes.hpp>
+#include <gasket/toolkits/kmeans/vectors.hpp>
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <numeric>
 
 namespace gasket::clustering {
 namespace {
 
-using simd::lane_count;
-using simd::Lanes;
-/// Floats of 0 or more are in the order of their bits, and integers compare faster.
-using Bits [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
-using Doubles [[gnu::vector_size(sizeof(Lanes))]] = double;
-using HalfLanes [[gnu::vector_size(sizeof(Lanes) / 2)]] = float;
-
 constexpr int block_vectors = block_width / lane_count;
 using Squares = std::array<Lanes, block_vectors>;
 /// Dense rows go so many at a time, which makes eight independent sums.
 constexpr std::size_t height = 8 / block_vectors;
-
-constexpr float infinite = std::numeric_limits<float>::infinity();
-constexpr auto infinite_bits = std::bit_cast<std::int32_t>(infinite);
-
-Bits lesser(Bits a, Bits b) { return a < b ? a : b; }
-Bits greater(Bits a, Bits b) { return a > b ? a : b; }
-
-#ifdef __AVX__
-constexpr Bits lane_numbers = {0, 1, 2, 3, 4, 5, 6, 7};
-
-/// In every lane.
-Bits least_lane(Bits bits) {
-  bits = lesser(bits, __builtin_shufflevector(bits, bits, 4, 5, 6, 7, 0, 1, 2, 3));
-  bits = lesser(bits, __builtin_shufflevector(bits, bits, 2, 3, 0, 1, 6, 7, 4, 5));
-  return lesser(bits, __builtin_shufflevector(bits, bits, 1, 0, 3, 2, 5, 4, 7, 6));
-}
-
-/// Left to itself, GCC widens each half on its own.
-Doubles widened(HalfLanes floats) { return __builtin_ia32_cvtps2pd256(floats); }
-#else
-constexpr Bits lane_numbers = {0, 1, 2, 3};
-
-Bits least_lane(Bits bits) {
-  bits = lesser(bits, __builtin_shufflevector(bits, bits, 2, 3, 0, 1));
-  return lesser(bits, __builtin_shufflevector(bits, bits, 1, 0, 3, 2));
-}
-
-Doubles widened(HalfLanes floats) { return __builtin_convertvector(floats, Doubles); }
-#endif
 
 /// The two least squares that each lane has seen.
 struct Leaders {
@@ -163,18 +126,6 @@ void arrange(std::span<std::uint32_t> order, std::span<const float> centres, std
 }
 
 }  // namespace
-
-double squared_distance(std::span<const float> a, std::span<const float> b) {
-  Lanes lanes{};
-  std::size_t i = 0;
-  for (; i + lane_count <= a.size(); i += lane_count) {
-    const Lanes difference = simd::load(&a[i]) - simd::load(&b[i]);
-    lanes += difference * difference;
-  }
-  float sum = simd::sum(lanes);
-  for (; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sum;
-}
 
 double squared_norm(std::span<const float> values) {
   double sum = 0;
@@ -286,8 +237,8 @@ void CentreTable::find_nearest(const RowList& rows, std::size_t group, Nearest* 
 }
 
 void CentreTable::measure(const RowList& rows, float* squares) const {
-  visit_blocks(rows, 0, [&](std::size_t i, std::size_t, bool, const Squares& of_row) {
-    std::memcpy(squares + (i * block_width), &of_row, sizeof of_row);
+  visit_blocks(rows, 0, [&](std::size_t i, std::size_t block, bool, const Squares& of_row) {
+    std::memcpy(squares + (i * group_width_) + (block * block_width), &of_row, sizeof of_row);
   });
 }
 

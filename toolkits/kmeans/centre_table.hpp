@@ -46,7 +46,7 @@ class CentreTable {
   /// Fills `found` with each row's nearest centre in a group.
   void find_nearest(const RowList& rows, std::size_t group, Nearest* found) const;
 
-  /// For a table of one group and one block: `block_width` squared distances for each row.
+  /// For a table of one group: each row's squared distances, in whole blocks with infinite gaps.
   void measure(const RowList& rows, float* squares) const;
 
  private:
@@ -62,9 +62,6 @@ class CentreTable {
   Array<double> norms_;                // squared, by place; infinite where the last block has a gap
   Array<float> gaps_;                  // likewise, but 0 for a centre
 };
-
-/// Between two dense rows.
-double squared_distance(std::span<const float> a, std::span<const float> b);
 
 double squared_norm(std::span<const float> values);
 

@@ -12,6 +12,7 @@
 #include <gasket/toolkits/kmeans/rows.hpp>
 #include <gasket/toolkits/kmeans/seeding.hpp>
 #include <gasket/toolkits/kmeans/sums.hpp>
+#include <gasket/toolkits/kmeans/vectors.hpp>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -97,8 +98,7 @@ class Lloyd {
         features_(samples.feature_count()),
         recording_(cluster, run),
         checkpointer_(cluster, run, "kmeans"),
-        largest_(largest_values(cluster, samples)),
-        assigner_(samples, options.prune) {
+        largest_(largest_values(cluster, samples)) {
     check_magnitudes(largest_, samples.columns);
     if (const float most = std::ranges::max(largest_); most > 0 && most < least_largest_value) {
       throw InputError(fmt::format("all values are below {:.0e}, too small to square; scale them",
@@ -111,8 +111,9 @@ class Lloyd {
     checkpointer_.resume(state_);
     std::optional<Assignment> assignment;
     while (search_.trials < options_.restarts) {
-      const bool converged = run_trial();
-      Assignment found = summed_up(cluster_, samples_, search_.centres, assigner_.clusters());
+      Assigner assigner(samples_, options_.prune);
+      const bool converged = run_trial(assigner);
+      Assignment found = summed_up(cluster_, samples_, search_.centres, assigner.clusters());
       const KMeansTrial trial = {++search_.trials, search_.rounds, converged, found.inertia};
       if (options_.on_trial) options_.on_trial(trial);
       if (trial.number == 1 || trial.inertia < search_.best.inertia) {
@@ -127,7 +128,7 @@ class Lloyd {
     recording_.stats.converged = search_.best.converged;
     recording_.finish();
     return {std::move(model), std::move(*assignment), search_.best,
-            static_cast<double>(all_reduce(cluster_, assigner_.computed())) / all_distances_};
+            static_cast<double>(all_reduce(cluster_, computed_)) / all_distances_};
   }
 
  private:
@@ -136,7 +137,7 @@ class Lloyd {
   }
 
   /// Ends with the rows assigned to the centres. Returns whether those have settled.
-  bool run_trial() {
+  bool run_trial(Assigner& assigner) {
     if (search_.centres.empty()) {
       run_.progress.start("seeding");
       search_.rounds = 0;
@@ -148,11 +149,10 @@ class Lloyd {
     run_.progress.start("computing", "updates");
     const std::size_t count = search_.centres.size() / features_;
     ClusterSums sums(cluster_, samples_, largest_, count);
-    assigner_.forget();
     for (;;) {
-      assigner_.assign(search_.centres);
+      computed_ += assigner.assign(search_.centres);
       all_distances_ += static_cast<double>(samples_.total_rows) * static_cast<double>(count);
-      sums.update(assigner_.clusters());
+      sums.update(assigner.clusters());
       if (mean_.empty()) {
         mean_ = sums.mean_of_all();
         spread_ = exact_sum(cluster_, squares_to_centres(samples_, mean_, {}));
@@ -166,14 +166,15 @@ class Lloyd {
       const double small_shift = empty.empty() ? options_.tolerance * variance : 0;
       if (search_.rounds > 0 && search_.shift <= small_shift) return true;
       if (search_.rounds >= options_.iterations) return false;
-      move_centres(sums, empty);
+      move_centres(sums, assigner.clusters(), empty);
       ++search_.rounds;
       recording_.superstep(samples_.rows);
       checkpointer_.end_round(state_);
     }
   }
 
-  void move_centres(const ClusterSums& sums, std::span<const std::size_t> empty) {
+  void move_centres(const ClusterSums& sums, std::span<const std::uint32_t> clusters,
+                    std::span<const std::size_t> empty) {
     const std::size_t count = search_.centres.size() / features_;
     std::vector<double> shifts(count);
     std::vector<double> explained(count);
@@ -187,9 +188,9 @@ class Lloyd {
       }
     });
     if (!empty.empty()) {
-      const Array<float> rows = farthest_rows(
-          cluster_, samples_, squares_to_centres(samples_, search_.centres, assigner_.clusters()),
-          empty.size());
+      const Array<float> rows =
+          farthest_rows(cluster_, samples_, squares_to_centres(samples_, search_.centres, clusters),
+                        empty.size());
       for (std::size_t i = 0; i < rows.size() / features_; ++i) {
         const auto row = std::span(rows).subspan(i * features_, features_);
         shifts[empty[i]] = squared_distance(row, centre(empty[i]));
@@ -210,12 +211,12 @@ class Lloyd {
   Recording recording_;
   Checkpointer checkpointer_;
   std::vector<float> largest_;
-  Assigner assigner_;
   Search search_;
   SavedState state_;
   std::vector<float> mean_;  // of all rows
   double spread_ = 0;        // their squared distances to it
   double all_distances_ = 0;
+  std::uint64_t computed_ = 0;
 };
 
 }  // namespace

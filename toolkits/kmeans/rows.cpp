@@ -4,6 +4,7 @@
 #include <gasket/cluster/all_reduce.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/toolkits/kmeans/centre_table.hpp>
+#include <gasket/toolkits/kmeans/vectors.hpp>
 
 #include <algorithm>
 #include <map>
@@ -57,7 +58,7 @@ Array<float> squares_to_centres(const Samples& samples, std::span<const float> c
     for (; row < end; ++row) {
       const std::size_t own = clusters.empty() ? 0 : clusters[row];
       if (!samples.sparse) {
-        squares[row] = static_cast<float>(squared_distance(samples.dense_row(row), centre(own)));
+        squares[row] = squared_distance(samples.dense_row(row), centre(own));
         continue;
       }
       double norm = 0;

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <gasket/toolkits/support/lanes.hpp>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+// The vector arithmetic that distances need.
+
+namespace gasket::clustering {
+
+using simd::lane_count;
+using simd::Lanes;
+/// Floats of 0 or more are in the order of their bits, and integers compare faster.
+using Bits [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+using Doubles [[gnu::vector_size(sizeof(Lanes))]] = double;
+using HalfLanes [[gnu::vector_size(sizeof(Lanes) / 2)]] = float;
+
+inline constexpr float infinite = std::numeric_limits<float>::infinity();
+inline constexpr auto infinite_bits = std::bit_cast<std::int32_t>(infinite);
+
+inline Bits lesser(Bits a, Bits b) { return a < b ? a : b; }
+inline Bits greater(Bits a, Bits b) { return a > b ? a : b; }
+
+#ifdef __AVX__
+inline constexpr Bits lane_numbers = {0, 1, 2, 3, 4, 5, 6, 7};
+
+/// In every lane.
+inline Bits least_lane(Bits bits) {
+  bits = lesser(bits, __builtin_shufflevector(bits, bits, 4, 5, 6, 7, 0, 1, 2, 3));
+  bits = lesser(bits, __builtin_shufflevector(bits, bits, 2, 3, 0, 1, 6, 7, 4, 5));
+  return lesser(bits, __builtin_shufflevector(bits, bits, 1, 0, 3, 2, 5, 4, 7, 6));
+}
+
+/// A bit for each lane in which a comparison has held.
+inline std::uint64_t marks_of(Bits holds) {
+  return static_cast<unsigned>(__builtin_ia32_movmskps256(std::bit_cast<Lanes>(holds)));
+}
+
+inline Lanes roots_of(Lanes squares) { return __builtin_ia32_sqrtps256(squares); }
+
+/// Left to itself, GCC widens each half on its own.
+inline Doubles widened(HalfLanes floats) { return __builtin_ia32_cvtps2pd256(floats); }
+#else
+inline constexpr Bits lane_numbers = {0, 1, 2, 3};
+
+inline Bits least_lane(Bits bits) {
+  bits = lesser(bits, __builtin_shufflevector(bits, bits, 2, 3, 0, 1));
+  return lesser(bits, __builtin_shufflevector(bits, bits, 1, 0, 3, 2));
+}
+
+inline std::uint64_t marks_of(Bits holds) {
+  holds &= Bits{1, 2, 4, 8};
+  return static_cast<unsigned>(holds[0] | holds[1] | holds[2] | holds[3]);
+}
+
+inline Lanes roots_of(Lanes squares) {
+  for (int i = 0; i < lane_count; ++i) squares[i] = std::sqrt(squares[i]);
+  return squares;
+}
+
+inline Doubles widened(HalfLanes floats) { return __builtin_convertvector(floats, Doubles); }
+#endif
+
+/// Between two dense rows. It is not rounded as a CentreTable's are.
+[[gnu::always_inline]] inline float squared_distance(std::span<const float> a,
+                                                     std::span<const float> b) {
+  const std::size_t size = a.size();
+  if (size < lane_count) {
+    float sum = 0;
+    for (std::size_t i = 0; i < size; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
+    return sum;
+  }
+  const auto step = [&](std::size_t i) { return simd::load(&a[i]) - simd::load(&b[i]); };
+  // The last vector overlaps the one before, unless the size is a multiple.
+  const std::size_t whole = (size - 1) / lane_count * lane_count;
+  const Bits fresh = lane_numbers >= static_cast<int>(whole + lane_count - size);
+  const auto last = std::bit_cast<Lanes>(std::bit_cast<Bits>(step(size - lane_count)) & fresh);
+  Lanes even = last * last;
+  Lanes odd{};
+  std::size_t i = 0;
+  for (; i + lane_count < whole; i += std::size_t{2} * lane_count) {
+    odd += step(i) * step(i);
+    even += step(i + lane_count) * step(i + lane_count);
+  }
+  if (i < whole) odd += step(i) * step(i);
+  return simd::sum(even + odd);
+}
+
+}  // namespace gasket::clustering
