@@ -123,22 +123,24 @@ void find_clusters(Task& task, const Flags& flags) {
 std::vector<Command> kmeans_commands() {
   const auto flags = std::make_shared<clusters::Flags>();
   KMeansOptions& options = flags->options;
-  return {{.name = "kmeans",
-           .summary = "Cluster rows of numbers by k-means, and give each row's cluster",
-           .flags = {{"--clusters", &options.clusters, "How many"},
-                     {"--ignore", &flags->ignore,
-                      "Columns that are no features: names, numbers or 3-7"},
-                     {"--restarts", &options.restarts,
-                      "Seed so many times, and keep the least inertia"},
-                     {"--iterations", &options.iterations, "Rounds at most"},
-                     {"--tolerance", &options.tolerance,
-                      "Stop once the centres' squared moves are this share of the mean variance"},
-                     {"--start-from", &flags->start_from, "A file of centres, or a model"},
-                     {"--centres", &flags->centres, "Write the centres to this file"},
-                     {"--model", &flags->model, "Save a model for predict in this folder"}},
-           .run = [flags](Task& task) { clusters::find_clusters(task, *flags); },
-           .scope = Scope::rows,
-           .example = "kmeans seeds.csv --clusters 3 --ignore id,variety -o clusters.csv"}};
+  return {
+      {.name = "kmeans",
+       .summary = "Cluster rows of numbers by k-means, and give each row's cluster",
+       .flags =
+           {{"--clusters", &options.clusters, "How many; by default, as many as --start-from has",
+             false, "K"},
+            {"--ignore", &flags->ignore, "Columns that are no features: names, numbers or 3-7",
+             false, "COLUMNS"},
+            {"--restarts", &options.restarts, "Seed so many times, and keep the least inertia"},
+            {"--iterations", &options.iterations, "Rounds at most"},
+            {"--tolerance", &options.tolerance,
+             "Stop once the centres' squared moves are this share of the mean variance"},
+            {"--start-from", &flags->start_from, "A file of centres, or a model", false, "FILE"},
+            {"--centres", &flags->centres, "Write the centres to this file", false, "FILE"},
+            {"--model", &flags->model, "Save a model for predict in this folder", false, "DIR"}},
+       .run = [flags](Task& task) { clusters::find_clusters(task, *flags); },
+       .scope = Scope::rows,
+       .example = "kmeans seeds.csv --clusters 3 --ignore id,variety -o clusters.csv"}};
 }
 
 void predict_kmeans(Task& task, const std::string& folder, const InputOptions& input) {

@@ -14,6 +14,7 @@
 namespace gasket {
 
 Samples read_samples(Task& task, SampleOptions options) {
+  const Stopwatch reading;
   const InputOptions& flags = task.settings.input;
   if (options.paths.empty()) options.paths = flags.paths;
   if (options.format.empty()) options.format = flags.format;
@@ -23,6 +24,7 @@ Samples read_samples(Task& task, SampleOptions options) {
   task.note(fmt::format("read {} of {}: {}", counted(samples.total_rows, "row", "rows"),
                         counted(samples.feature_count(), "feature", "features"),
                         samples.description));
+  task.record_load(reading.seconds());
   return samples;
 }
 

@@ -4,6 +4,7 @@
 #include <gasket/toolkits/kmeans.hpp>
 
 #include <gasket/base/error.hpp>
+#include <gasket/base/parallel.hpp>
 #include <gasket/base/random.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/engine/checkpoint/checkpoints.hpp>
