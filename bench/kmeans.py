@@ -46,6 +46,7 @@ INPUTS: dict[str, tuple[Callable[[int, Any], Rows], int]] = {
     "blobs": (partial(blobs, features=32, groups=100, spread=1), 64),
     "plane": (partial(blobs, features=2, groups=30, spread=5), 100),
     "noise": (partial(blobs, features=50, groups=1, spread=0), 20),
+    "wide": (partial(blobs, features=128, groups=50, spread=0.5), 32),
     "documents": (documents, 32),
 }
 

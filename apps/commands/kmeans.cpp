@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 namespace gasket::commands {
@@ -93,6 +94,12 @@ void summarise(Task& task, const KMeansOptions& options, const KMeansResult& res
 void find_clusters(Task& task, const Flags& flags) {
   KMeansOptions options = flags.options;
   if (flags.start_from.empty()) check(options);
+  const auto place = [](const std::string& path) {
+    return std::filesystem::absolute(path.empty() ? "-" : path).lexically_normal();
+  };
+  if (!flags.centres.empty() && place(flags.centres) == place(task.settings.output.path)) {
+    throw InputError("--centres and -o name the same file");
+  }
   const bool first = task.cluster().rank() == 0;
   if (first && !flags.model.empty()) check_kmeans_folder(flags.model);
   OutputFile* centres = first && !flags.centres.empty() ? &task.add_file(flags.centres) : nullptr;

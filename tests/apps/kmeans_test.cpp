@@ -58,6 +58,7 @@ TEST_F(KMeansCommand, SaysWhatIsWrongAndLosesNothing) {
   expect_failure(points + "--clusters 2 --engine async", 2, "--engine sync");
   expect_failure(points + "--clusters 2 --centres points.csv", 2, "would be lost");
   expect_failure(points + "--start-from start.csv -o start.csv", 2, "would be lost");
+  expect_failure(points + "--clusters 2 --centres same -o ./same", 2, "same file");
   expect_failure(points + "--clusters 2 --model .", 2, "not a model");
   EXPECT_TRUE(holds(run("yes 5 | head -9 | gasket kmeans - --clusters 2").err, "1 distinct row"));
 }

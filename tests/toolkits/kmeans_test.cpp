@@ -120,7 +120,7 @@ TEST(KMeans, ReachesAFixedPointThatNeitherPruningNorWorkersChange) {
     bool sparse;
   };
   for (const auto [features, clusters, sparse] :
-       {Case{5, 1, false}, Case{5, 7, false}, Case{5, 150, false}, Case{21, 5, false},
+       {Case{5, 1, false}, Case{5, 7, false}, Case{5, 150, false}, Case{35, 5, false},
         Case{40, 70, false}, Case{5, 7, true}, Case{5, 37, true}}) {
     const Points points = blobs(4500, features, 9, 40);
     KMeansOptions options = {.clusters = clusters, .tolerance = 0};
@@ -136,7 +136,7 @@ TEST(KMeans, ReachesAFixedPointThatNeitherPruningNorWorkersChange) {
 
 TEST(KMeans, BreaksTiesOnALatticeAlikeWithAndWithoutPruning) {
   // Tenths are not exact, so distances that should tie differ by how they are rounded.
-  for (const std::uint32_t features : {2, 27}) {
+  for (const std::uint32_t features : {2, 37}) {
     Points lattice = {features, std::vector<float>(2000UL * features)};
     Random random(2);
     for (float& value : lattice.values) {

@@ -41,7 +41,7 @@ Assigner::Assigner(const Samples& samples, bool prune)
 void Assigner::lay_out(std::span<const float> centres) {
   const std::size_t features = samples_.feature_count();
   const bool by_centre =
-      prune_ && !samples_.sparse && features >= 16 && centres.size() / features <= 2 * features;
+      prune_ && !samples_.sparse && features >= 32 && centres.size() / features <= 2 * features;
   const std::size_t groups = std::clamp<std::size_t>(values_per_row(samples_), 8, 32);
   table_.emplace(centres, features, prune_ && !by_centre ? groups : 1);
   bounds_ = by_centre ? bounds_by_centre() : bounds_by_group();

@@ -25,22 +25,24 @@ struct CentreState {
   Array<float> leasts;  // by row, and up to date
 };
 
-struct CentreScratch {
-  struct Rival {
-    std::uint32_t place;  // in the batch
-    std::uint32_t centre;
-  };
+struct Pair {
+  std::uint32_t row;  // in the slice
+  std::uint32_t centre;
+};
 
+struct CentreScratch {
   std::array<std::uint32_t, most_slice_rows> doubtful;
   std::array<std::uint32_t, batch_rows> contested;
   std::array<std::uint32_t, batch_rows> unclear;
-  std::array<Nearest, batch_rows> best;
-  Array<Rival> rivals;
-  Array<float> squares;
+  // By row: the bits of the least distance above its centre, and those of the next distance.
+  std::array<std::uint64_t, most_slice_rows> best;
+  std::array<std::uint32_t, most_slice_rows> next;
+  Array<Pair> pairs;
+  Array<float> measured;
 };
 
-std::uint64_t key_of(float square, std::uint32_t centre) {
-  return std::uint64_t{std::bit_cast<std::uint32_t>(square)} << 32 | centre;
+std::uint64_t key_of(float distance, std::uint32_t centre) {
+  return std::uint64_t{std::bit_cast<std::uint32_t>(distance)} << 32 | centre;
 }
 
 class CentreSlice {
@@ -53,15 +55,15 @@ class CentreSlice {
         features_(round.samples.feature_count()),
         width_(state.width),
         // By the cycles that one distance takes alone, and in a block.
-        most_rivals_(width_ * (features_ + 16) * 4 / (features_ + 100) / 5),
+        most_rivals_(width_ * (features_ + 16) * 4 / (features_ + 60) / 5),
         travelled_(state.travelled.data()),
         values_(round.samples.dense_row(begin).data()),
         clusters_(&round.clusters[begin]),
         uppers_(&round.uppers[begin]),
         lowers_(&state.lowers[begin * width_]),
         leasts_(&state.leasts[begin]) {
-    scratch.rivals.resize(batch_rows * width_);
-    scratch.squares.resize(batch_rows * width_);
+    scratch.pairs.resize((batch_rows + 1) * width_);
+    scratch.measured.resize((batch_rows + 1) * width_);
   }
 
   void measure_all(std::size_t count) {
@@ -89,7 +91,9 @@ class CentreSlice {
         simd::prefetch(lowers_of(doubtful[std::min(next + 6, size - 1)]),
                        std::min<int>(width_, 128));
         scratch_.contested[contested] = i;
-        contested += renew_least(i) <= uppers_[i] ? 1 : 0;
+        const bool close = renew_least(i) <= uppers_[i];
+        contested += close ? 1 : 0;
+        simd::prefetch(values_ + (close ? i * features_ : 0), std::min<int>(features_, 64));
       }
       contest(std::span(scratch_.contested).first(contested));
     }
@@ -104,97 +108,122 @@ class CentreSlice {
     return simd::load(lowers_of(row) + centre) - simd::load(travelled_ + centre);
   }
 
-  auto stored(auto distance, auto travelled) const {
-    return (margins_.below(distance) + travelled) * rounded_down;
+  static auto stored(Margins margins, auto distance, auto travelled) {
+    return (margins.below(distance) + travelled) * rounded_down;
   }
 
   float renew_least(std::size_t row) {
     Bits least = Bits{} + infinite_bits;
-    for (std::size_t centre = 0; centre < width_; centre += lane_count) {
-      least = lesser(least, std::bit_cast<Bits>(lowers_at(row, centre)));
+    for (std::size_t first = 0; first < width_; first += block_width) {
+      for (std::size_t lane = 0; lane < block_width; lane += lane_count) {
+        least = lesser(least, std::bit_cast<Bits>(lowers_at(row, first + lane)));
+      }
     }
     // Among bounds below 0 the bits are out of order, but any of those is as true as another.
     return leasts_[row] = std::bit_cast<float>(least_lane(least)[0]);
   }
 
-  float square_to(std::size_t row, std::size_t centre) const {
-    return squared_distance({values_ + (row * features_), features_},
-                            {&round_.centres[centre * features_], features_});
+  /// Of the first `count` pairs. Four go at once, as one alone would mostly wait for its own sum.
+  const float* measure_pairs(std::size_t count) {
+    Pair* const pairs = scratch_.pairs.data();
+    float* const distances = scratch_.measured.data();
+    const float* const centres = round_.centres.data();
+    std::fill_n(pairs + count, 4, Pair());
+    for (std::size_t first = 0; first < count; first += 4) {
+      std::array<const float*, 4> from;
+      std::array<const float*, 4> to;
+      for (std::size_t i = 0; i < 4; ++i) {
+        from[i] = values_ + (pairs[first + i].row * features_);
+        to[i] = centres + (pairs[first + i].centre * features_);
+      }
+      const simd::Four squares = simd::sums(squared_parts(from, to, features_));
+      std::memcpy(distances + first, &squares, sizeof squares);
+    }
+    std::fill_n(distances + count, lane_count, 0.0F);
+    for (std::size_t first = 0; first < count; first += lane_count) {
+      simd::store(distances + first, roots_of(simd::load(distances + first)));
+    }
+    computed_ += count;
+    return distances;
   }
 
   /// Measures each row to its own centre, and then to the rivals that the bounds leave.
   void contest(std::span<const std::uint32_t> rows) {
-    Nearest* const best = scratch_.best.data();
+    const Margins margins = margins_;
+    Pair* const pairs = scratch_.pairs.data();
+    std::uint64_t* const best = scratch_.best.data();
+    std::uint32_t* const next = scratch_.next.data();
+    for (std::size_t j = 0; j < rows.size(); ++j) pairs[j] = {rows[j], clusters_[rows[j]]};
+    const float* distances = measure_pairs(rows.size());
+    std::size_t rivals = 0;
     for (std::size_t j = 0; j < rows.size(); ++j) {
       const std::uint32_t i = rows[j];
-      simd::prefetch(values_ + (rows[std::min(j + 6, rows.size() - 1)] * features_),
-                     std::min<int>(features_, 128));
-      const float square = square_to(i, clusters_[i]);
-      best[j] = {key_of(square, clusters_[i]), infinite};
-      uppers_[i] = margins_.above(std::sqrt(square));
+      const std::uint32_t own = clusters_[i];
+      best[i] = key_of(distances[j], own);
+      const std::size_t count = list_rivals(i, margins.above(distances[j]), pairs + rivals);
+      // A row with too many counts as a tie.
+      next[i] = count > most_rivals_ ? 0 : infinite_bits;
+      rivals += count > most_rivals_ ? 0 : count;
+      lowers_of(i)[own] = stored(margins, distances[j], travelled_[own]);
     }
-    const auto rivals = list_rivals(rows);
-    computed_ += rows.size() + rivals.size();
-    for (std::size_t j = 0; j < rows.size(); ++j) {
-      const std::uint32_t own = clusters_[rows[j]];
-      lowers_of(rows[j])[own] = stored(std::sqrt(best[j].squared()), travelled_[own]);
-    }
-    for (const auto [j, centre] : rivals) {
-      const float square = square_to(rows[j], centre);
-      lowers_of(rows[j])[centre] = stored(std::sqrt(square), travelled_[centre]);
-      const std::uint64_t key = key_of(square, centre);
-      const auto loser = static_cast<std::uint32_t>(std::max(key, best[j].key) >> 32);
-      best[j] = {
-          std::min(key, best[j].key),
-          std::bit_cast<float>(std::min(loser, std::bit_cast<std::uint32_t>(best[j].runner_up)))};
+    distances = measure_pairs(rivals);
+    for (std::size_t j = 0; j < rivals; ++j) {
+      const auto [i, centre] = pairs[j];
+      lowers_of(i)[centre] = stored(margins, distances[j], travelled_[centre]);
+      const std::uint64_t key = key_of(distances[j], centre);
+      const std::uint64_t leader = best[i];
+      next[i] = std::min(next[i], static_cast<std::uint32_t>(std::max(key, leader) >> 32));
+      best[i] = std::min(key, leader);
     }
     // A near tie goes to the table, whose rounding is the one that counts.
     std::size_t unclear = 0;
-    for (std::size_t j = 0; j < rows.size(); ++j) {
-      const std::uint32_t i = rows[j];
-      clusters_[i] = best[j].centre();
-      uppers_[i] = margins_.above(std::sqrt(best[j].squared()));
-      lowers_of(i)[clusters_[i]] = infinite;
+    for (const std::uint32_t i : rows) {
+      const auto centre = static_cast<std::uint32_t>(best[i]);
+      const float upper =
+          margins.above(std::bit_cast<float>(static_cast<std::uint32_t>(best[i] >> 32)));
+      clusters_[i] = centre;
+      uppers_[i] = upper;
+      lowers_of(i)[centre] = infinite;
       scratch_.unclear[unclear] = i;
-      unclear += margins_.below(std::sqrt(best[j].runner_up)) <= uppers_[i] ? 1 : 0;
+      unclear += margins.below(std::bit_cast<float>(next[i])) <= upper ? 1 : 0;
     }
     measure_whole(std::span(scratch_.unclear).first(unclear));
   }
 
-  /// A row with too many gets none, and is marked as a tie instead.
-  std::span<const CentreScratch::Rival> list_rivals(std::span<const std::uint32_t> rows) {
-    CentreScratch::Rival* const rivals = scratch_.rivals.data();
-    std::size_t size = 0;
-    for (std::uint32_t j = 0; j < rows.size(); ++j) {
-      const std::size_t before = size;
-      const float upper = uppers_[rows[j]];
-      for (std::uint32_t first = 0; first < width_; first += 64) {
-        std::uint64_t marks = 0;
-        for (std::size_t at = 0; at < 64 && first + at < width_; at += lane_count) {
-          marks |= marks_of(lowers_at(rows[j], first + at) <= upper) << at;
+  /// Returns their number, but stops listing once they are too many.
+  std::size_t list_rivals(std::uint32_t row, float upper, Pair* rivals) const {
+    std::size_t count = 0;
+    for (std::uint32_t first = 0; first < width_; first += 64) {
+      std::uint64_t marks = 0;
+      for (std::size_t at = 0; at < 64 && first + at < width_; at += block_width) {
+        for (std::size_t lane = 0; lane < block_width; lane += lane_count) {
+          marks |= marks_of(lowers_at(row, first + at + lane) <= upper) << (at + lane);
         }
-        if (size - before + std::popcount(marks) > most_rivals_) {
-          size = before;
-          scratch_.best[j].runner_up = 0;
-          break;
-        }
-        for (; marks != 0; marks &= marks - 1)
-          rivals[size++] = {j, first + std::countr_zero(marks)};
       }
+      Pair* rival = rivals + count;
+      count += std::popcount(marks);
+      if (count > most_rivals_) break;
+      // Writing a few too many spares most rows a mispredicted branch.
+      do {
+        for (int i = 0; i < 4; ++i, marks &= marks - 1)
+          *rival++ = {row, first + std::countr_zero(marks)};
+      } while (marks != 0);
     }
-    return {rivals, size};
+    return count;
   }
 
   void measure_whole(std::span<const std::uint32_t> rows) {
-    round_.table.measure({round_.samples, begin_, rows}, scratch_.squares.data());
+    round_.table.measure({round_.samples, begin_, rows}, scratch_.measured.data());
     computed_ += rows.size() * round_.table.group_size(0);
-    const float* squares = scratch_.squares.data();
+    const Margins margins = margins_;
+    const float* squares = scratch_.measured.data();
     for (const std::uint32_t i : rows) {
       Bits least = Bits{} + infinite_bits;
       Bits places{};
       for (std::size_t centre = 0; centre < width_; centre += lane_count, squares += lane_count) {
         const Lanes some = simd::load(squares);
-        simd::store(lowers_of(i) + centre, stored(roots_of(some), simd::load(travelled_ + centre)));
+        simd::store(lowers_of(i) + centre,
+                    stored(margins, roots_of(some), simd::load(travelled_ + centre)));
         places =
             std::bit_cast<Bits>(some) < least ? lane_numbers + static_cast<int>(centre) : places;
         least = lesser(least, std::bit_cast<Bits>(some));

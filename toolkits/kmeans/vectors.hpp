@@ -66,29 +66,38 @@ inline Lanes roots_of(Lanes squares) {
 inline Doubles widened(HalfLanes floats) { return __builtin_convertvector(floats, Doubles); }
 #endif
 
-/// Between two dense rows. It is not rounded as a CentreTable's are.
-[[gnu::always_inline]] inline float squared_distance(std::span<const float> a,
-                                                     std::span<const float> b) {
-  const std::size_t size = a.size();
-  if (size < lane_count) {
-    float sum = 0;
-    for (std::size_t i = 0; i < size; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-    return sum;
-  }
-  const auto step = [&](std::size_t i) { return simd::load(&a[i]) - simd::load(&b[i]); };
+/// Parts of the squared distances between `count` pairs of dense rows, which are a vector or
+/// longer. They are not rounded as a CentreTable's are.
+template <std::size_t count>
+[[gnu::always_inline]] inline std::array<Lanes, count> squared_parts(
+    const std::array<const float*, count>& a, const std::array<const float*, count>& b,
+    std::size_t size) {
   // The last vector overlaps the one before, unless the size is a multiple.
   const std::size_t whole = (size - 1) / lane_count * lane_count;
   const Bits fresh = lane_numbers >= static_cast<int>(whole + lane_count - size);
-  const auto last = std::bit_cast<Lanes>(std::bit_cast<Bits>(step(size - lane_count)) & fresh);
-  Lanes even = last * last;
-  Lanes odd{};
-  std::size_t i = 0;
-  for (; i + lane_count < whole; i += std::size_t{2} * lane_count) {
-    odd += step(i) * step(i);
-    even += step(i + lane_count) * step(i + lane_count);
+  std::array<Lanes, count> sums;
+#pragma GCC unroll 4
+  for (std::size_t pair = 0; pair < count; ++pair) {
+    Lanes last = simd::load(a[pair] + size - lane_count) - simd::load(b[pair] + size - lane_count);
+    last = std::bit_cast<Lanes>(std::bit_cast<Bits>(last) & fresh);
+    sums[pair] = last * last;
   }
-  if (i < whole) odd += step(i) * step(i);
-  return simd::sum(even + odd);
+  for (std::size_t i = 0; i < whole; i += lane_count) {
+#pragma GCC unroll 4
+    for (std::size_t pair = 0; pair < count; ++pair) {
+      const Lanes step = simd::load(a[pair] + i) - simd::load(b[pair] + i);
+      sums[pair] += step * step;
+    }
+  }
+  return sums;
+}
+
+inline float squared_distance(std::span<const float> a, std::span<const float> b) {
+  if (a.size() >= lane_count)
+    return simd::sum(squared_parts<1>({a.data()}, {b.data()}, a.size())[0]);
+  float sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return sum;
 }
 
 }  // namespace gasket::clustering

@@ -28,26 +28,31 @@ inline constexpr auto tens = [] {
   return (value * tens[count]) + real(digits_value(at, count));
 }
 
-/// Reads a number in one of its usual spellings, such as `-12.5` or `1.5e-07`, and returns its end.
-/// Returns null for anything else, which is left to Decimals.
-[[gnu::always_inline]] inline const char* scan_number(const char* at, char point, float& number) {
-  const bool negative = *at == '-';
-  at += negative ? 1 : 0;
-  const std::uint64_t marks =
-      mark_bytes(at, is_not_digit) | mark_bytes(at + 16, is_not_digit) << 16 | 3ULL << 32;
+/// As scan_number, with no sign.
+[[gnu::always_inline]] inline const char* scan_magnitude(const char* at, char point,
+                                                         float& number) {
+  std::uint64_t marks = mark_bytes(at, is_not_digit);
+  marks |= mark_bytes(at + 16, is_not_digit) << 16 | 3ULL << 32;
   const auto whole = static_cast<unsigned>(std::countr_zero(marks));
-  if (whole == 0) return nullptr;
-  double value = append_digits(0, at, whole);
-  unsigned length = whole;
-  if (at[whole] == point) {
-    length = static_cast<unsigned>(std::countr_zero(marks & (marks - 1)));
-    const unsigned decimals = length - whole - 1;
-    if (decimals == 0) return nullptr;
-    value = append_digits(value, at + whole + 1, decimals) / tens[decimals];
+  const bool pointed = at[whole] == point;
+  const unsigned length = pointed ? std::countr_zero(marks & (marks - 1)) : whole;
+  const unsigned decimals = pointed ? length - whole - 1 : 0;
+  if (whole == 0 || length >= 32) return nullptr;
+  const bool has_exponent = at[length] == 'e' || at[length] == 'E';
+  if (whole + decimals < 8 && !has_exponent) {
+    // Without the point, the digits fit one word, and their value is exact in a float.
+    const auto word = load<std::uint64_t>(at);
+    const std::uint64_t before = (std::uint64_t{1} << (8 * whole)) - 1;
+    const std::uint64_t digits =
+        word_value((word & before) | (word >> 8 & ~before), whole + decimals);
+    static constexpr std::array<float, 7> scales = {1, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F, 1e6F};
+    number = static_cast<float>(static_cast<std::int32_t>(digits)) / scales[decimals];
+    return at + length;
   }
-  if (length >= 32) return nullptr;
+  double value = append_digits(0, at, whole);
+  if (decimals > 0) value = append_digits(value, at + whole + 1, decimals) / tens[decimals];
   at += length;
-  if (*at == 'e' || *at == 'E') {
+  if (has_exponent) {
     const auto digits = std::countr_zero(mark_bytes(at + 2, is_not_digit));
     if ((at[1] != '-' && at[1] != '+') || digits < 1 || digits > 2) return nullptr;
     const double scale = tens[digits_value(at + 2, digits)];
@@ -55,9 +60,18 @@ inline constexpr auto tens = [] {
     if (value > std::numeric_limits<float>::max()) return nullptr;
     at += 2 + digits;
   }
+  number = static_cast<float>(value);
+  return at;
+}
+
+/// Reads a number in one of its usual spellings, such as `-12.5` or `1.5e-07`, and returns its end.
+/// Returns null for anything else, which is left to Decimals.
+[[gnu::always_inline]] inline const char* scan_number(const char* at, char point, float& number) {
   // Signs follow no pattern that a branch could learn.
-  number = std::bit_cast<float>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) |
-                                static_cast<std::uint32_t>(negative) << 31);
+  const std::uint32_t negative = *at == '-' ? 1 : 0;
+  float magnitude = 0;
+  at = scan_magnitude(at + negative, point, magnitude);
+  number = std::bit_cast<float>(std::bit_cast<std::uint32_t>(magnitude) | negative << 31);
   return at;
 }
 
