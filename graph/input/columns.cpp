@@ -12,7 +12,7 @@ namespace {
 
 enum class Meaning : std::uint8_t {
   edge,
-  rating,
+  bipartite,
   edge_if_header,  ///< these could as well be the names of two vertices
 };
 
@@ -21,12 +21,14 @@ struct UsualNames {
   std::string_view sources;
   std::string_view targets;
   Meaning meaning = Meaning::edge;
+  std::string_view weights;  ///< besides the usual ones
 };
 
 constexpr UsualNames usual_names[] = {
     {"source src from origin orig", "target dst to dest destination tgt trg"},
     {"user customer uid reviewer",
-     "item movie product book song artist track iid isbn asin business", Meaning::rating},
+     "item movie product book song artist track iid isbn asin business", Meaning::bipartite},
+    {"document doc", "word term token", Meaning::bipartite, "counts n freq frequency tf"},
     {"id1", "id2"},
     {"sender", "receiver recipient"},
     {"follower", "followee followed following"},
@@ -72,8 +74,9 @@ std::optional<EdgeColumns> usual_columns(const Names& names, bool surely_header)
     const auto source = find_any(stems, usual.sources);
     const auto target = source ? find_any(stems, usual.targets) : std::nullopt;
     if (source && target) {
-      return EdgeColumns{*source, *target, find_any(stems, weight_names),
-                         usual.meaning == Meaning::rating};
+      const auto weight = find_any(stems, weight_names);
+      return EdgeColumns{*source, *target, weight ? weight : find_any(stems, usual.weights),
+                         usual.meaning == Meaning::bipartite};
     }
   }
   return std::nullopt;

@@ -74,6 +74,11 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
 
 }  // namespace
 
+Plan with_weighted_coordinates(Plan plan, const InputOptions& options) {
+  return with_parser(std::move(plan), {.comment_marks = "#%", .least_fields = 3, .most_fields = 3},
+                     options);
+}
+
 Plan plan_matrix_market(InputFile& file, const InputOptions& options) {
   const Names banner = words_of(file, 0);
   if (banner.size() == 5 && banner[2] == "array") {

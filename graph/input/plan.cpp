@@ -24,6 +24,8 @@ constexpr Format formats[] = {
     {" adjacency adjlist ", plan_adjacency},
     {" adj ", plan_powergraph_adj},
     {" bintsv4 ", plan_bintsv4},
+    {" uci docword ", plan_uci},
+    {" ldac lda-c ", plan_ldac},
 };
 constexpr std::string_view delimited_names = " edges edgelist snap csv tsv graphalytics ";
 
@@ -42,6 +44,8 @@ std::string detect_format(InputFile& file, const InputOptions& options) {
   if (is_konect(file)) return "konect";
   if (is_dimacs(file)) return "dimacs";
   if (extension == ".adjlist") return "adjacency";
+  if (is_uci(file)) return "uci";
+  if (is_ldac(file)) return "ldac";
   return is_metis(file) ? "metis" : "edges";
 }
 
@@ -80,7 +84,7 @@ Plan plan_file(InputFile& file, const InputOptions& options, const Plan* first) 
   throw InputError(
       fmt::format("--format {} is not known; the formats are edges (also snap, csv, tsv), "
                   "graphalytics, konect, "
-                  "mtx, metis, dimacs, pajek, adjacency, adj and bintsv4",
+                  "mtx, metis, dimacs, pajek, adjacency, adj, bintsv4, uci and ldac",
                   quote(options.format)));
 }
 

@@ -74,10 +74,21 @@ Plan plan_pajek(InputFile& file, const InputOptions& options);
 Plan plan_adjacency(InputFile& file, const InputOptions& options);
 Plan plan_powergraph_adj(InputFile& file, const InputOptions& options);
 Plan plan_bintsv4(InputFile& file, const InputOptions& options);
+Plan plan_uci(InputFile& file, const InputOptions& options);
+Plan plan_ldac(InputFile& file, const InputOptions& options);
+
+/// Finishes a plan whose counts and first line are known, for rows of `source target weight` with
+/// the vertices numbered from 1.
+Plan with_weighted_coordinates(Plan plan, const InputOptions& options);
+
+/// Throws InputError if the documents of two files would get the same numbers.
+void check_ldac_is_alone(const InputFile& file, const Plan& plan, const Plan& earlier);
 
 bool is_konect(InputFile& file);
 bool is_dimacs(InputFile& file);
 bool is_metis(InputFile& file);
+bool is_uci(InputFile& file);
+bool is_ldac(InputFile& file);
 
 /// The first line from `index` on that is neither blank nor starts with one of `comment_marks`.
 std::size_t skip_comments(InputFile& file, std::size_t index, std::string_view comment_marks);

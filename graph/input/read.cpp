@@ -102,6 +102,7 @@ class InputReader {
     const auto refuse = [&](std::string_view how) {
       throw InputError(fmt::format("{} and {} differ: {}", first().file.name(), file.name(), how));
     };
+    check_ldac_is_alone(file, plan, model);
     if (plan.weighted != model.weighted) {
       refuse("only one has weights; --columns 1,2 leaves them out");
     }

@@ -1,0 +1,174 @@
+#include <gasket/toolkits/lda/chain.hpp>
+
+#include <gasket/base/parallel.hpp>
+#include <gasket/cluster/collectives.hpp>
+#include <gasket/toolkits/lda/gibbs.hpp>
+
+#include <cmath>
+#include <numeric>
+
+namespace gasket::topic_models {
+namespace {
+
+std::size_t knob(const char* name, std::size_t usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
+const std::size_t stage_count = knob("STAGES", 4);
+/// A lane waits for its first block, so there are many for each, unless they would be tiny.
+constexpr std::size_t blocks_per_lane = 16;
+const std::size_t least_cell_tokens = knob("CELL", 2048);
+
+/// log(prior * (prior + 1) * ... * (prior + count - 1)) as an integer, so that a sum of them does
+/// not depend on its order.
+class LogRising {
+ public:
+  static constexpr double unit = 0x1p-20;
+
+  explicit LogRising(double prior) : prior_(prior), base_(log_gamma(prior)) {
+    for (std::size_t count = 0; count < small_.size(); ++count) small_[count] = compute(count);
+  }
+
+  std::int64_t operator()(std::uint64_t count) const {
+    return count < small_.size() ? small_[count] : compute(count);
+  }
+
+ private:
+  static double log_gamma(double x) {
+    int sign = 0;
+    return lgamma_r(x, &sign);  // std::lgamma writes to a global
+  }
+  std::int64_t compute(std::uint64_t count) const {
+    return std::llround((log_gamma(prior_ + static_cast<double>(count)) - base_) / unit);
+  }
+
+  double prior_;
+  double base_;
+  std::array<std::int64_t, 256> small_;
+};
+
+}  // namespace
+
+Chain::Chain(Cluster& cluster, Corpus& corpus, const Priors& priors, std::uint64_t seed)
+    : cluster_(&cluster),
+      corpus_(&corpus),
+      priors_(priors),
+      seed_(seed),
+      lanes_(make_lanes(corpus, priors.topics)),
+      desks_(lanes_.size()),
+      words_(corpus, priors.topics),
+      topic_sizes_(priors.topics) {
+  const std::size_t all_lanes = all_reduce(cluster, lanes_.size());
+  const std::size_t blocks =
+      std::clamp<std::size_t>(corpus.token_count() / stage_count / all_lanes / least_cell_tokens, 1,
+                              1 + (blocks_per_lane * (all_lanes - 1)));
+  const std::vector<Index> stages =
+      cut_evenly(corpus.word_starts, 0, corpus.word_count(), stage_count);
+  for (std::size_t stage = 0; stage < stage_count; ++stage) {
+    stages_.push_back(cut_evenly(corpus.word_starts, stages[stage], stages[stage + 1], blocks));
+  }
+}
+
+void Chain::start() {
+  parallel_tasks(lanes_.size(), [&](std::size_t lane) {
+    lanes_[lane].assign_at_random(priors_.topics, Random(seed_, 0)());
+  });
+  count_words();
+}
+
+void Chain::restore(std::span<const SavedDocument> saved) {
+  parallel_tasks(lanes_.size(), [&](std::size_t lane) {
+    lanes_[lane].restore(saved.subspan(lanes_[lane].first_index() - corpus_->first_document));
+  });
+  count_words();
+}
+
+std::vector<SavedDocument> Chain::save() {
+  std::vector<SavedDocument> saved(corpus_->document_starts.size() - 1);
+  parallel_tasks(lanes_.size(), [&](std::size_t lane) {
+    lanes_[lane].save(std::span(saved).subspan(lanes_[lane].first_index() - corpus_->first_document));
+  });
+  return saved;
+}
+
+void Chain::count_words() {
+  pass_words([](Lane& /*lane*/, Index /*word*/, std::span<Token> tokens, OpenWord& open) {
+    for (const Token& token : tokens) open.add(token.topic);
+  });
+}
+
+void Chain::sweep(std::uint64_t number) {
+  const std::uint64_t seed = Random(seed_, number)();
+  pass_words([&](Lane& lane, Index word, std::span<Token> tokens, OpenWord& open) {
+    resample(lane, tokens, open, static_cast<float>(priors_.alpha), TokenRandom(seed, word));
+  });
+}
+
+void Chain::pass_words(const Visit& visit) {
+  for (const std::vector<Index>& bounds : stages_) {
+    pass_blocks(bounds, visit);
+    if (cluster_->rank() == 0) {
+      for (std::size_t block = 0; block + 1 < bounds.size() && cluster_->size() > 1; ++block) {
+        const Message counts = cluster_->receive(cluster_->size() - 1, Channel::collective);
+        words_.unpack(bounds[block], bounds[block + 1], Reader(counts.bytes));
+      }
+      words_.settle(bounds.front(), bounds.back(), topic_sizes_);
+    }
+    topic_sizes_ = broadcast(*cluster_, std::move(topic_sizes_));
+  }
+}
+
+void Chain::pass_blocks(std::span<const Index> bounds, const Visit& visit) {
+  const std::size_t blocks = bounds.size() - 1;
+  const int rank = cluster_->rank();
+  for (std::size_t step = 0; step + 1 < blocks + lanes_.size(); ++step) {
+    if (rank > 0 && step < blocks) {
+      const Message counts = cluster_->receive(rank - 1, Channel::collective);
+      words_.unpack(bounds[step], bounds[step + 1], Reader(counts.bytes));
+    }
+    parallel_tasks(lanes_.size(), [&](std::size_t lane) {
+      OpenWord& open = desks_[lane].word;
+      if (step == 0) open.reset(priors_, corpus_->word_count(), topic_sizes_);
+      if (step < lane || step - lane >= blocks) return;
+      const auto take = [&](Index word, std::span<Token> tokens) {
+        open.open(words_, word);
+        visit(lanes_[lane], word, tokens, open);
+        open.close(words_, word);
+      };
+      lanes_[lane].for_each_word(bounds[step - lane], bounds[step - lane + 1], take);
+    });
+    if (cluster_->size() > 1 && step + 1 >= lanes_.size()) {
+      const std::size_t done = step + 1 - lanes_.size();
+      cluster_->send((rank + 1) % cluster_->size(), Channel::collective,
+                     words_.pack(bounds[done], bounds[done + 1]));
+    }
+  }
+}
+
+double Chain::log_likelihood() {
+  const LogRising in_document(priors_.alpha);
+  const LogRising of_document(priors_.alpha * priors_.topics);
+  std::vector<std::int64_t> sums(lanes_.size());
+  parallel_tasks(lanes_.size(), [&](std::size_t lane) {
+    std::int64_t sum = 0;
+    for (std::size_t i = 0; i < lanes_[lane].document_count(); ++i) {
+      const Document document = lanes_[lane].document(i);
+      std::uint64_t length = 0;
+      for (const std::uint32_t slot : std::span(document.slots(), document.size())) {
+        sum += in_document(document.format.count(slot));
+        length += document.format.count(slot);
+      }
+      sum -= of_document(length);
+    }
+    sums[lane] = sum;
+  });
+  std::int64_t sum = std::accumulate(sums.begin(), sums.end(), std::int64_t{0});
+  if (cluster_->rank() == 0) {
+    const LogRising in_topic(priors_.beta);
+    const LogRising of_topic(priors_.beta * corpus_->word_count());
+    for (Index word = 0; word < corpus_->word_count(); ++word) {
+      for (const WordCounts::Cell& cell : words_[word]) sum += in_topic(cell.count);
+    }
+    for (const std::int64_t size : topic_sizes_) sum -= of_topic(size);
+  }
+  return static_cast<double>(all_reduce(*cluster_, sum)) * LogRising::unit;
+}
+
+}  // namespace gasket::topic_models
