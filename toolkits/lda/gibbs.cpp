@@ -103,7 +103,7 @@ class RunningSums {
 };
 
 /// Gives the token another topic, whose slot is as `Document::find` gives it.
-void move(const Document& document, Token& token, std::uint32_t slot, Topic topic) {
+[[gnu::always_inline]] inline void move(const Document& document, Token& token, std::uint32_t slot, Topic topic) {
   const std::uint32_t left = own_slot(document, token);
   if (slot == document.size()) {
     document.remove(left);
@@ -133,8 +133,7 @@ void resample_tokens(Lane& lane, std::span<Token> tokens, Word& word, float alph
     const Topic own = token.topic;
     const float with = weights[own];
     const float without = word.weight_without_one(own);
-    const std::int64_t units = word.tree.total() - SumTree::units(with) + SumTree::units(without);
-    const float prior = alpha * window.prior_share * SumTree::unit * static_cast<float>(units);
+    const float prior = alpha * window.prior_share * (word.tree.total() - with + without);
     weights[own] = without;
     const RunningSums sums(document, window, weights, own);
     weights[own] = with;

@@ -50,7 +50,7 @@ void WordCounts::unpack(Index first, Index last, Reader bytes) {
 
 void SumTree::reset(std::size_t leaves) {
   std::size_t size = 0;
-  for (levels_ = 0; levels_ == 0 || leaves > 1; ++levels_) {
+  for (levels_ = 0; levels_ < 2 || leaves > 1; ++levels_) {
     starts_.at(levels_) = size;
     leaves = slice_count(leaves, width);
     size += leaves * width;
@@ -72,7 +72,8 @@ void OpenWord::reset(const Priors& priors, Index words, std::span<const std::int
 
 inline void OpenWord::put(Topic topic, std::uint32_t count, std::uint32_t settled) {
   states_[topic] = {count, settled, static_cast<float>(topic_sizes_[topic] - settled) + all_betas_};
-  reweigh(topic);
+  set_weight(topic, weight_at(topic, count));
+  if (count > 0) states_[topic].one_less = weight_at(topic, count - 1);
 }
 
 void OpenWord::open(const WordCounts& counts, Index word) {

@@ -3,6 +3,7 @@
 #include <gasket/base/bytes.hpp>
 #include <gasket/toolkits/lda/corpus.hpp>
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <vector>
@@ -52,19 +53,17 @@ class WordCounts {
 /// wide. They are integers, so they do not depend on the order of the changes.
 class SumTree {
  public:
-  static constexpr float unit = 0x1p-46F;
-  static std::int64_t units(float weight) { return static_cast<std::int64_t>(weight / unit) + 1; }
-
   /// All weights become 0.
   void reset(std::size_t leaves);
 
-  std::int64_t total() const { return total_; }
+  float total() const { return static_cast<float>(total_) * unit; }
 
   void set(std::size_t leaf, float weight) {
-    const std::int64_t change = units(weight) - nodes_[leaf];
-    for (std::size_t level = 0; level < levels_; ++level, leaf /= width) {
-      nodes_[starts_[level] + leaf] += change;
-    }
+    const std::int64_t change = static_cast<std::int64_t>(weight / unit) + 1 - nodes_[leaf];
+    nodes_[leaf] += change;
+    nodes_[starts_[1] + (leaf / width)] += change;
+    if (levels_ > 2) nodes_[starts_[2] + (leaf / width / width)] += change;
+    if (levels_ > 3) nodes_[starts_[3] + (leaf / width / width / width)] += change;
     total_ += change;
   }
 
@@ -91,9 +90,10 @@ class SumTree {
 
  private:
   static constexpr std::size_t width = 16;
+  static constexpr float unit = 0x1p-46F;
 
-  std::size_t levels_ = 0;
-  std::array<std::size_t, 4> starts_{};
+  std::uint32_t levels_ = 0;  // at least two
+  std::array<std::uint32_t, 4> starts_{};
   std::vector<std::int64_t> nodes_;
   std::int64_t total_ = 0;
 };
@@ -112,14 +112,16 @@ class OpenWord {
     State& state = states_[topic];
     if (!state.listed) list(topic);
     ++state.count;
-    reweigh(topic);
+    state.one_less = weights[topic];
+    set_weight(topic, weight_at(topic, state.count));
   }
   void remove(Topic topic) {
-    --states_[topic].count;
-    reweigh(topic);
+    State& state = states_[topic];
+    --state.count;
+    set_weight(topic, state.one_less);
+    state.one_less = weight_at(topic, std::max(state.count, 1U) - 1);
   }
-
-  float weight_without_one(Topic topic) const { return weight_at(topic, states_[topic].count - 1); }
+  float weight_without_one(Topic topic) const { return states_[topic].one_less; }
 
   std::vector<float> weights;
   SumTree tree;  ///< of the weights
@@ -129,6 +131,7 @@ class OpenWord {
     std::uint32_t count;
     std::uint32_t settled;
     float rest;  // the other words' tokens, and all the words' prior
+    float one_less;  // the weight with a token less, so that no draw waits for a division
     bool listed;
   };
 
@@ -141,9 +144,9 @@ class OpenWord {
     states_[topic].listed = true;
     listed_[listed_count_++] = topic;
   }
-  void reweigh(Topic topic) {
-    weights[topic] = weight_at(topic, states_[topic].count);
-    tree.set(topic, weights[topic]);
+  void set_weight(Topic topic, float weight) {
+    weights[topic] = weight;
+    tree.set(topic, weight);
   }
   void put(Topic topic, std::uint32_t count, std::uint32_t settled);
 
