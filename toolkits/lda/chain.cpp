@@ -2,7 +2,6 @@
 
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
-#include <gasket/toolkits/lda/gibbs.hpp>
 
 #include <cmath>
 #include <numeric>
@@ -11,7 +10,7 @@ namespace gasket::topic_models {
 namespace {
 
 std::size_t knob(const char* name, std::size_t usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
-const std::size_t stage_count = knob("STAGES", 4);
+const std::size_t stage_count = knob("STAGES", 1);
 /// A lane waits for its first block, so there are many for each, unless they would be tiny.
 constexpr std::size_t blocks_per_lane = 16;
 const std::size_t least_cell_tokens = knob("CELL", 2048);
@@ -55,6 +54,10 @@ Chain::Chain(Cluster& cluster, Corpus& corpus, const Priors& priors, std::uint64
       desks_(lanes_.size()),
       words_(corpus, priors.topics),
       topic_sizes_(priors.topics) {
+  for (Desk<OpenWord>& desk : desks_) {
+    desk.open = [this](OpenWord& word, Index rank) { word.open(words_, rank); };
+    desk.close = [this](OpenWord& word, Index rank) { word.close(words_, rank); };
+  }
   const std::size_t all_lanes = all_reduce(cluster, lanes_.size());
   const std::size_t blocks =
       std::clamp<std::size_t>(corpus.token_count() / stage_count / all_lanes / least_cell_tokens, 1,
@@ -89,16 +92,19 @@ std::vector<SavedDocument> Chain::save() {
 }
 
 void Chain::count_words() {
-  pass_words([](Lane& /*lane*/, Index /*word*/, std::span<Token> tokens, OpenWord& open) {
-    for (const Token& token : tokens) open.add(token.topic);
+  pass_words([](Lane& lane, Runs runs, Desk<OpenWord>& desk) {
+    OpenWord& word = desk.words[0];
+    for (const Run& run : runs) {
+      desk.open(word, run.word);
+      for (const Token& token : lane.tokens_of(run)) word.add(token.topic);
+      desk.close(word, run.word);
+    }
   });
 }
 
 void Chain::sweep(std::uint64_t number) {
-  const std::uint64_t seed = Random(seed_, number)();
-  pass_words([&](Lane& lane, Index word, std::span<Token> tokens, OpenWord& open) {
-    resample(lane, tokens, open, static_cast<float>(priors_.alpha), TokenRandom(seed, word));
-  });
+  const SweepOptions options = {static_cast<float>(priors_.alpha), Random(seed_, number)()};
+  pass_words([&](Lane& lane, Runs runs, Desk<OpenWord>& desk) { resample(lane, runs, desk, options); });
 }
 
 void Chain::pass_words(const Visit& visit) {
@@ -124,15 +130,12 @@ void Chain::pass_blocks(std::span<const Index> bounds, const Visit& visit) {
       words_.unpack(bounds[step], bounds[step + 1], Reader(counts.bytes));
     }
     parallel_tasks(lanes_.size(), [&](std::size_t lane) {
-      OpenWord& open = desks_[lane].word;
-      if (step == 0) open.reset(priors_, corpus_->word_count(), topic_sizes_);
+      if (step == 0) {
+        for (OpenWord& word : desks_[lane].words) word.reset(priors_, corpus_->word_count(), topic_sizes_);
+      }
       if (step < lane || step - lane >= blocks) return;
-      const auto take = [&](Index word, std::span<Token> tokens) {
-        open.open(words_, word);
-        visit(lanes_[lane], word, tokens, open);
-        open.close(words_, word);
-      };
-      lanes_[lane].for_each_word(bounds[step - lane], bounds[step - lane + 1], take);
+      const std::size_t block = step - lane;
+      visit(lanes_[lane], lanes_[lane].runs(bounds[block], bounds[block + 1]), desks_[lane]);
     });
     if (cluster_->size() > 1 && step + 1 >= lanes_.size()) {
       const std::size_t done = step + 1 - lanes_.size();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gasket/toolkits/lda/lane.hpp>
+#include <gasket/toolkits/lda/gibbs.hpp>
 
 #include <functional>
 
@@ -19,6 +19,8 @@ class Chain {
  public:
   /// Takes the corpus's entries. `start` or `restore` comes next.
   Chain(Cluster& cluster, Corpus& corpus, const Priors& priors, std::uint64_t seed);
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
 
   void start();
   /// These are for this worker's documents.
@@ -36,7 +38,7 @@ class Chain {
   const WordCounts& words() const { return words_; }
 
  private:
-  using Visit = std::function<void(Lane&, Index word, std::span<Token>, OpenWord&)>;
+  using Visit = std::function<void(Lane&, Runs, Desk<OpenWord>&)>;
 
   void count_words();
   void pass_words(const Visit& visit);
@@ -47,10 +49,7 @@ class Chain {
   Priors priors_;
   std::uint64_t seed_;
   std::vector<Lane> lanes_;
-  struct alignas(64) Desk {
-    OpenWord word;
-  };
-  std::vector<Desk> desks_;                 // one for each lane
+  std::vector<Desk<OpenWord>> desks_;                 // one for each lane
   std::vector<std::vector<Index>> stages_;  // the bounds of each one's blocks
   WordCounts words_;
   std::vector<std::int64_t> topic_sizes_;

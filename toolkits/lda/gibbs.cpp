@@ -9,6 +9,7 @@
 #include <gasket/toolkits/lda/gibbs.hpp>
 
 #include <gasket/base/parallel.hpp>
+#include <gasket/toolkits/lda/convoy.hpp>
 
 namespace gasket::topic_models {
 namespace {
@@ -19,14 +20,12 @@ using Ints [[gnu::vector_size(16)]] = std::int32_t;
 constexpr std::uint32_t quad = 4;
 constexpr std::uint32_t group_size = 64;
 
-float fraction_of(std::uint64_t random) { return static_cast<float>(random >> 40) * 0x1p-24F; }
-
 /// The slots among which a token is drawn: `size` of them, with a gap after the first group.
 struct Window {
   std::uint32_t size;
-  std::uint32_t first = 0;
-  std::uint32_t gap = 0;
-  float prior_share = 1;
+  std::uint32_t first;
+  std::uint32_t gap;
+  float prior_share;
 
   std::uint32_t slot(std::uint32_t i) const { return first + i + (i < group_size ? 0 : gap); }
 };
@@ -55,7 +54,7 @@ std::uint32_t own_slot(const Document& document, const Token& token) {
 /// Four running sums over a window, each of every fourth slot.
 class RunningSums {
  public:
-  RunningSums(const Document& document, const Window& window, const float* weights, Topic own) {
+  void add_up(const Document& document, const Window& window, const float* weights, Topic own) {
     const SlotFormat format = document.format;
     const std::uint32_t mask = format.one() - 1;
     Floats sum{};
@@ -118,55 +117,67 @@ class RunningSums {
   token.slot = slot;
 }
 
-template <class Word>
-void resample_tokens(Lane& lane, std::span<Token> tokens, Word& word, float alpha,
-                     TokenRandom random) {
-  float* weights = word.weights.data();
-  for (Token& token : tokens) {
-    __builtin_prefetch(lane.at((&token)[Lane::lookahead].place).memory);
-    const Document document = lane.at(token.place);
-    const std::uint64_t bits = random.next(document.index());
-    Window window = {document.size()};
-    if (window.size > 2 * group_size) window = two_groups(document, token, alpha, bits);
+class SparseDraw {
+ public:
+  static constexpr std::size_t lines = 3;
 
-    // Most tokens stay where they are, so the word's counts and its tree change only if need be.
-    const Topic own = token.topic;
-    const float with = weights[own];
-    const float without = word.weight_without_one(own);
-    const float prior = alpha * window.prior_share * (word.tree.total() - with + without);
-    weights[own] = without;
-    const RunningSums sums(document, window, weights, own);
-    weights[own] = with;
+  static constexpr std::size_t width = 1;
 
-    const float target = fraction_of(bits) * (sums.total() + prior);
-    if (target < sums.total()) {
-      const std::uint32_t place = sums.find(target);
-      if (place >= window.size) continue;
-      const std::uint32_t slot = window.slot(place);
+  void begin(Document document, Token& token, auto& /*word*/, float alpha, std::uint64_t random) {
+    random_ = random;
+    window_ = document.size() <= 2 * group_size ? Window{document.size(), 0, 0, 1}
+                                                : two_groups(document, token, alpha, random);
+  }
+
+  void weigh(Document document, const Token& token, auto& word, float alpha) {
+    // Many tokens stay where they are, so the word's counts and its tree change only if need be.
+    float& weight = word.weights[token.topic];
+    const float with = std::exchange(weight, word.weight_without_one(token.topic));
+    prior_ = alpha * window_.prior_share * (word.tree.total() - with + weight);
+    sums_.add_up(document, window_, word.weights.data(), token.topic);
+    weight = with;
+  }
+
+  void choose() {
+    const float target = fraction_of(random_) * (sums_.total() + prior_);
+    by_prior_ = target >= sums_.total();
+    place_ = sums_.find(target);
+  }
+
+  void settle(Document document, Token& token, auto& word) const {
+    if (by_prior_) {
+      word.remove(token.topic);
+      const auto topic = static_cast<Topic>(word.tree.draw(mix(random_)));
+      word.add(topic);
+      if (topic != token.topic) move(document, token, document.find(topic), topic);
+    } else if (place_ < window_.size) {
+      const std::uint32_t slot = window_.slot(place_);
       const Topic topic = document.format.topic(document.slots()[slot]);
-      if (topic == own) continue;
-      word.remove(own);
+      if (topic == token.topic) return;
+      word.remove(token.topic);
       word.add(topic);
       move(document, token, slot, topic);
-    } else {
-      word.remove(own);
-      const auto topic = static_cast<Topic>(word.tree.draw(mix(bits)));
-      word.add(topic);
-      if (topic != own) move(document, token, document.find(topic), topic);
     }
   }
-}
+
+ private:
+  RunningSums sums_;
+  Window window_;
+  std::uint64_t random_;
+  float prior_;
+  std::uint32_t place_;
+  bool by_prior_;
+};
 
 }  // namespace
 
-void resample(Lane& lane, std::span<Token> tokens, OpenWord& word, float alpha,
-              TokenRandom random) {
-  resample_tokens(lane, tokens, word, alpha, random);
+template <class Word>
+void resample(Lane& lane, Runs runs, Desk<Word>& desk, SweepOptions options) {
+  if (desk.words[0].weights.size() <= few_topics) return resample_few(lane, runs, desk, options);
+  Convoy<SparseDraw, Word>(lane, desk, options).run(runs);
 }
 
-void resample(Lane& lane, std::span<Token> tokens, FixedWord& word, float alpha,
-              TokenRandom random) {
-  resample_tokens(lane, tokens, word, alpha, random);
-}
+template void resample(Lane&, Runs, Desk<OpenWord>&, SweepOptions);
+template void resample(Lane&, Runs, Desk<FixedWord>&, SweepOptions);
 
 }  // namespace gasket::topic_models

@@ -2,10 +2,29 @@
 
 #include <gasket/toolkits/lda/lane.hpp>
 
+#include <functional>
+
 namespace gasket::topic_models {
 
-/// Draws a new topic for each of `tokens`, which are the open word's in `lane`.
-void resample(Lane& lane, std::span<Token> tokens, OpenWord& word, float alpha, TokenRandom random);
-void resample(Lane& lane, std::span<Token> tokens, FixedWord& word, float alpha, TokenRandom random);
+/// A thread has so many words open at once.
+inline constexpr std::size_t desk_size = 4;
+
+/// What a thread needs to sample a lane. `Word` is OpenWord or FixedWord.
+template <class Word>
+struct alignas(64) Desk {
+  std::array<Word, desk_size> words;
+  /// Called before and after the tokens of the word with that rank.
+  std::function<void(Word&, Index)> open;
+  std::function<void(Word&, Index)> close;
+};
+
+struct SweepOptions {
+  float alpha;
+  std::uint64_t seed;  ///< of this sweep
+};
+
+/// Draws a new topic for each token of `runs`, with the result of doing so one by one.
+template <class Word>
+void resample(Lane& lane, Runs runs, Desk<Word>& desk, SweepOptions options);
 
 }  // namespace gasket::topic_models

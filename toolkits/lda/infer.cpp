@@ -36,39 +36,27 @@ std::vector<Index> match_words(const Graph& graph, const TopicModel& model) {
   return matches;
 }
 
-/// Gives a FixedWord the weights of each word of a model in turn.
-class ModelReader {
- public:
-  ModelReader(const TopicModel& model, std::span<const double> topic_sizes)
-      : model_(model), topic_sizes_(topic_sizes) {
-    word_.weights.resize(model.topics);
-    word_.tree.reset(model.topics);
-    for (std::uint32_t topic = 0; topic < model.topics; ++topic) set(topic, 0);
+/// A desk whose words get their weights from a model, which has them at `by_rank`.
+Desk<FixedWord> desk_for(const TopicModel& model, std::span<const double> topic_sizes,
+                         std::span<const Index> by_rank) {
+  const double all_betas = model.beta * static_cast<double>(model.words.size());
+  const auto set = [=, beta = model.beta](FixedWord& word, std::uint32_t topic, double count) {
+    word.set_weight(topic, static_cast<float>((count + beta) / (topic_sizes[topic] + all_betas)));
+  };
+  const auto setting = [=, &rows = model.counts](bool counted) {
+    return [=, &rows](FixedWord& word, Index rank) {
+      for (std::size_t i = rows.begin[by_rank[rank]]; i < rows.begin[by_rank[rank] + 1]; ++i) {
+        set(word, rows.topics[i], counted ? rows.values[i] : 0);
+      }
+    };
+  };
+  Desk<FixedWord> desk = {.open = setting(true), .close = setting(false)};
+  for (FixedWord& word : desk.words) {
+    word.clear(model.topics);
+    for (std::uint32_t topic = 0; topic < model.topics; ++topic) set(word, topic, 0);
   }
-
-  FixedWord& open(Index word) {
-    const TopicRows& rows = model_.counts;
-    for (std::size_t i = first_; i < last_; ++i) set(rows.topics[i], 0);
-    first_ = rows.begin[word];
-    last_ = rows.begin[word + 1];
-    for (std::size_t i = first_; i < last_; ++i) set(rows.topics[i], rows.values[i]);
-    return word_;
-  }
-
- private:
-  void set(std::uint32_t topic, double count) {
-    const double all_betas = model_.beta * static_cast<double>(model_.words.size());
-    word_.weights[topic] =
-        static_cast<float>((count + model_.beta) / (topic_sizes_[topic] + all_betas));
-    word_.tree.set(topic, word_.weights[topic]);
-  }
-
-  const TopicModel& model_;
-  std::span<const double> topic_sizes_;
-  FixedWord word_;
-  std::size_t first_ = 0;  // the open word's cells
-  std::size_t last_ = 0;
-};
+  return desk;
+}
 
 Inference infer(const Graph& graph, const TopicModel& model, const InferenceOptions& options) {
   const std::vector<Index> matches = match_words(graph, model);
@@ -83,14 +71,10 @@ Inference infer(const Graph& graph, const TopicModel& model, const InferenceOpti
   std::vector<TopicRows> sums(lanes.size());
   parallel_tasks(lanes.size(), [&](std::size_t task) {
     Lane& lane = lanes[task];
-    ModelReader reader(model, topic_sizes);
+    Desk<FixedWord> desk = desk_for(model, topic_sizes, by_rank);
     lane.assign_at_random(model.topics, Random(options.seed, 0)());
     for (std::uint64_t sweep = 1; sweep <= options.burn_in + options.samples; ++sweep) {
-      const std::uint64_t seed = Random(options.seed, sweep)();
-      lane.for_each_word(0, no_index, [&](Index rank, std::span<Token> tokens) {
-        resample(lane, tokens, reader.open(by_rank[rank]), static_cast<float>(model.alpha),
-                 TokenRandom(seed, rank));
-      });
+      resample(lane, lane.runs(), desk, {static_cast<float>(model.alpha), Random(options.seed, sweep)()});
       if (sweep > options.burn_in) add_documents(sums[task], lane, model.topics);
     }
   });

@@ -15,13 +15,17 @@ Lane::Lane(const Corpus& corpus, Index first, Index last, Array<Entry> entries,
   std::size_t lines = 0;
   for (std::size_t i = 0; i < places_.size(); ++i) {
     places_[i] = static_cast<std::uint32_t>(lines);
-    const std::size_t slots = std::min<std::size_t>(topics, starts[i + 1] - starts[i]);
+    const std::size_t slots = topics <= few_topics ? topics : std::min<std::size_t>(topics, starts[i + 1] - starts[i]);
     const std::size_t chunks = slice_count(slots, Document::chunk);
     lines += slice_count(Document::header + (chunks * Document::chunk), alignment);
   }
   if (lines > no_index) throw InputError("a thread's documents take over 256 GiB; use more threads");
-  memory_.assign((lines + 1) * alignment, 0);
-  for (Index i = 0; i < places_.size(); ++i) document(i).memory[0] = first_index_ + i;
+  constexpr std::size_t spare_lines = 8;  // for prefetching
+  memory_.assign((lines + spare_lines) * alignment, 0);
+  for (Index i = 0; i < places_.size(); ++i) {
+    document(i).memory[0] = first_index_ + i;
+    document(i).size() = topics <= few_topics ? topics : 0;
+  }
 
   const auto bits = [](std::size_t count) { return static_cast<int>(std::bit_width(count)); };
   const int document_bits = bits(places_.size());
@@ -31,32 +35,37 @@ Lane::Lane(const Corpus& corpus, Index first, Index last, Array<Entry> entries,
   tokens_.assign(starts[last - first] - starts[0] + lookahead, {});
   std::size_t filled = 0;
   for (const auto [index, word, repeats] : entries) {
-    if (runs_.empty() || runs_.back().word != word) runs_.push_back({word, filled});
+    if (repeats == 0) continue;
+    if (runs_.empty() || runs_.back().word != word) runs_.push_back({word, 0, filled});
+    runs_.back().size += repeats;
     for (std::uint32_t i = 0; i < repeats; ++i) {
       tokens_[filled++].place = places_[index - first_index_];
     }
   }
-  runs_.push_back({no_index, filled});
 }
 
 void Lane::count(Token& token, Topic topic) {
   const Document holder = at(token.place);
   token.topic = topic;
-  token.slot = holder.find(topic);
-  holder.add(token.slot, topic);
+  if (format_.bits == 0) {
+    ++holder.slots()[topic];
+  } else {
+    token.slot = holder.find(topic);
+    holder.add(token.slot, topic);
+  }
 }
 
 void Lane::assign_at_random(std::uint32_t topics, std::uint64_t seed) {
-  for_each_word(0, no_index, [&](Index word, std::span<Token> tokens) {
-    TokenRandom random(seed, word);
-    for (Token& token : tokens) {
+  for (const Run& run : runs_) {
+    TokenRandom random(seed, run.word);
+    for (Token& token : tokens_of(run)) {
       count(token, ((random.next(at(token.place).index()) >> 32) * topics) >> 32);
     }
-  });
+  }
 }
 
 void Lane::save(std::span<SavedDocument> saved) {
-  for (std::size_t i = 0; i < places_.size(); ++i) {
+  for (std::size_t i = 0; i < places_.size() && format_.bits > 0; ++i) {
     for (const std::uint32_t slot : std::span(document(i).slots(), document(i).size())) {
       saved[i][0].push_back(format_.topic(slot));
     }
@@ -67,7 +76,7 @@ void Lane::save(std::span<SavedDocument> saved) {
 }
 
 void Lane::restore(std::span<const SavedDocument> saved) {
-  for (std::size_t i = 0; i < places_.size(); ++i) {
+  for (std::size_t i = 0; i < places_.size() && format_.bits > 0; ++i) {
     document(i).size() = static_cast<std::uint32_t>(saved[i][0].size());
     std::ranges::copy(saved[i][0], document(i).slots());
   }

@@ -13,13 +13,14 @@ namespace gasket::topic_models {
 
 using Slots [[gnu::vector_size(16)]] = std::uint32_t;
 
-/// A slot holds a topic in its low bits, and a document's count of it in the others.
+/// A slot holds a topic in its low bits, and a document's count of it in the others. With few
+/// topics, slot k holds only the count of topic k.
 struct SlotFormat {
   explicit SlotFormat(std::uint32_t topics)
-      : bits(std::max(1, static_cast<int>(std::bit_width(topics - 1)))) {}
+      : bits(topics <= few_topics ? 0 : static_cast<int>(std::bit_width(topics - 1))) {}
 
   std::uint32_t one() const { return std::uint32_t{1} << bits; }
-  std::uint32_t largest_count() const { return ~std::uint32_t{0} >> bits; }
+  std::uint32_t largest_count() const { return ~std::uint32_t{0} >> std::max(bits, 1); }
   Topic topic(std::uint32_t slot) const { return slot & (one() - 1); }
   std::uint32_t count(std::uint32_t slot) const { return slot >> bits; }
 
@@ -29,12 +30,16 @@ struct SlotFormat {
 /// A document's index in the graph, its number of topics, and a slot for each of them, side by side
 /// in memory. Zeros follow, up to a whole chunk.
 struct Document {
-  static constexpr std::uint32_t chunk = 8;
+  static constexpr std::uint32_t chunk = FixedWord::padding;
   static constexpr std::uint32_t header = 2;
 
   Index index() const { return memory[0]; }
   std::uint32_t& size() const { return memory[1]; }
   std::uint32_t* slots() const { return memory + header; }
+
+  Topic topic_in(std::uint32_t slot) const { return format.bits == 0 ? slot : format.topic(slots()[slot]); }
+
+  // The members below are for many topics.
 
   Slots four_from(std::uint32_t slot) const {
     Slots four;
@@ -81,6 +86,14 @@ struct Token {
   std::uint16_t slot;  ///< where its topic was last seen in the document
 };
 
+/// A word's tokens in a lane, of which there is at least one.
+struct Run {
+  Index word;
+  std::uint32_t size;
+  std::size_t begin;
+};
+using Runs = std::span<const Run>;
+
 /// A document's topics in the order of their slots, and those of its tokens.
 using SavedDocument = std::array<std::vector<Topic>, 2>;
 
@@ -96,13 +109,16 @@ class Lane {
   Document document(std::size_t i) { return at(places_[i]); }
   Document at(std::uint32_t place) { return {&memory_[std::size_t{place} * alignment], format_}; }
 
-  /// Calls `visit(word, tokens)` for the words from `first` up to `last` that occur here.
-  template <class Visit>
-  void for_each_word(Index first, Index last, const Visit& visit) {
-    for (auto run = std::ranges::lower_bound(runs_, first, {}, &Run::word); run->word < last; ++run) {
-      visit(run->word, std::span(&tokens_[run->begin], run[1].begin - run->begin));
-    }
+  void prefetch(std::uint32_t place, std::size_t lines) {
+    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(at(place).memory + (line * alignment));
   }
+
+  /// Those of the words from `first` up to `last` that occur here.
+  Runs runs(Index first = 0, Index last = no_index) const {
+    return {std::ranges::lower_bound(runs_, first, {}, &Run::word),
+            std::ranges::lower_bound(runs_, last, {}, &Run::word)};
+  }
+  std::span<Token> tokens_of(const Run& run) { return {&tokens_[run.begin], run.size}; }
 
   /// Either of these two gives the tokens their first topics.
   void assign_at_random(std::uint32_t topics, std::uint64_t seed);
@@ -110,17 +126,12 @@ class Lane {
   void save(std::span<SavedDocument> saved);
 
   /// So many tokens past the last of any word can be read.
-  static constexpr std::size_t lookahead = 8;
+  static constexpr std::size_t lookahead = 2;
 
  private:
   static constexpr std::size_t alignment = 16;  // a cache line
 
-  struct Run {
-    Index word;
-    std::size_t begin;
-  };
-
-  std::span<Token> all_tokens() { return std::span(tokens_).first(runs_.back().begin); }
+  std::span<Token> all_tokens() { return std::span(tokens_).first(tokens_.size() - lookahead); }
   void count(Token& token, Topic topic);
 
   SlotFormat format_;
@@ -128,7 +139,7 @@ class Lane {
   std::vector<std::uint32_t> places_;
   Array<std::uint32_t> memory_;
   Array<Token> tokens_;
-  std::vector<Run> runs_;  // the last is of no word
+  std::vector<Run> runs_;
 };
 
 /// A lane for each thread. Takes the corpus's entries.

@@ -6,14 +6,14 @@
 namespace gasket::topic_models {
 namespace {
 
-/// Adds up one row of positive values by topic, in time that does not depend on the topics.
+/// Adds up one row of counts by topic, in time that does not depend on the topics.
 class RowSum {
  public:
   explicit RowSum(std::uint32_t topics) : sums_(topics), used_(topics + 1) {}
 
   void add(std::uint32_t topic, float value) {
     used_[used_count_] = topic;
-    used_count_ += sums_[topic] == 0 ? 1 : 0;
+    used_count_ += sums_[topic] == 0 && value > 0 ? 1 : 0;
     sums_[topic] += value;
   }
 
@@ -69,8 +69,8 @@ void add_words(TopicRows& sums, const WordCounts& counts, const Corpus& corpus,
 void add_documents(TopicRows& sums, Lane& lane, std::uint32_t topics) {
   add_sample(sums, lane.document_count(), topics, [&](std::size_t row, RowSum& sum) {
     const Document document = lane.document(row);
-    for (const std::uint32_t slot : std::span(document.slots(), document.size())) {
-      sum.add(document.format.topic(slot), static_cast<float>(document.format.count(slot)));
+    for (std::uint32_t slot = 0; slot < document.size(); ++slot) {
+      sum.add(document.topic_in(slot), static_cast<float>(document.format.count(document.slots()[slot])));
     }
   });
 }

@@ -59,21 +59,24 @@ void SumTree::reset(std::size_t leaves) {
   total_ = 0;
 }
 
+void FixedWord::clear(std::uint32_t topics) {
+  weights.assign(slice_count(topics, padding) * padding, 0);
+  if (topics > few_topics) tree.reset(topics);
+}
+
 void OpenWord::reset(const Priors& priors, Index words, std::span<const std::int64_t> topic_sizes) {
   beta_ = static_cast<float>(priors.beta);
   all_betas_ = static_cast<float>(priors.beta * words);
   topic_sizes_ = topic_sizes;
-  weights.resize(priors.topics);
+  clear(priors.topics);
   states_.resize(priors.topics);
   listed_.resize(priors.topics);
-  tree.reset(priors.topics);
   for (std::uint32_t topic = 0; topic < priors.topics; ++topic) put(topic, 0, 0);
 }
 
 inline void OpenWord::put(Topic topic, std::uint32_t count, std::uint32_t settled) {
   states_[topic] = {count, settled, static_cast<float>(topic_sizes_[topic] - settled) + all_betas_};
   set_weight(topic, weight_at(topic, count));
-  if (count > 0) states_[topic].one_less = weight_at(topic, count - 1);
 }
 
 void OpenWord::open(const WordCounts& counts, Index word) {

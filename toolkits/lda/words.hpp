@@ -14,6 +14,9 @@ namespace gasket::topic_models {
 
 using Topic = std::uint16_t;
 
+/// Up to this, a draw weighs every topic. Each document has a slot for each, and words need no tree.
+inline constexpr std::uint32_t few_topics = 64;
+
 struct Priors {
   std::uint32_t topics;
   double alpha;
@@ -56,6 +59,7 @@ class SumTree {
   /// All weights become 0.
   void reset(std::size_t leaves);
 
+  bool empty() const { return levels_ == 0; }
   float total() const { return static_cast<float>(total_) * unit; }
 
   void set(std::size_t leaf, float weight) {
@@ -92,15 +96,36 @@ class SumTree {
   static constexpr std::size_t width = 16;
   static constexpr float unit = 0x1p-46F;
 
-  std::uint32_t levels_ = 0;  // at least two
+  std::uint32_t levels_ = 0;  // at least two, once it is reset
   std::array<std::uint32_t, 4> starts_{};
   std::vector<std::int64_t> nodes_;
   std::int64_t total_ = 0;
 };
 
+/// A word's probability in every topic. Sampling does not change those of a finished model.
+struct FixedWord {
+  /// Zeros pad the weights to a multiple of this.
+  static constexpr std::uint32_t padding = 8;
+
+  /// All weights become 0.
+  void clear(std::uint32_t topics);
+
+  void set_weight(Topic topic, float weight) {
+    weights[topic] = weight;
+    if (!tree.empty()) tree.set(topic, weight);
+  }
+
+  void add(Topic /*topic*/) {}
+  void remove(Topic /*topic*/) {}
+  float weight_without_one(Topic topic) const { return weights[topic]; }
+
+  std::vector<float> weights;
+  SumTree tree;  ///< of the weights, unless the topics are few
+};
+
 /// One word's counts, spread out by topic while a thread goes through its tokens, and the word's
 /// probability in every topic. A topic's size is as it was last settled, but for this word's moves.
-class OpenWord {
+class OpenWord : public FixedWord {
  public:
   /// No word is open.
   void reset(const Priors& priors, Index words, std::span<const std::int64_t> topic_sizes);
@@ -112,26 +137,16 @@ class OpenWord {
     State& state = states_[topic];
     if (!state.listed) list(topic);
     ++state.count;
-    state.one_less = weights[topic];
     set_weight(topic, weight_at(topic, state.count));
   }
-  void remove(Topic topic) {
-    State& state = states_[topic];
-    --state.count;
-    set_weight(topic, state.one_less);
-    state.one_less = weight_at(topic, std::max(state.count, 1U) - 1);
-  }
-  float weight_without_one(Topic topic) const { return states_[topic].one_less; }
-
-  std::vector<float> weights;
-  SumTree tree;  ///< of the weights
+  void remove(Topic topic) { set_weight(topic, weight_at(topic, --states_[topic].count)); }
+  float weight_without_one(Topic topic) const { return weight_at(topic, states_[topic].count - 1); }
 
  private:
   struct State {
     std::uint32_t count;
     std::uint32_t settled;
     float rest;  // the other words' tokens, and all the words' prior
-    float one_less;  // the weight with a token less, so that no draw waits for a division
     bool listed;
   };
 
@@ -144,10 +159,6 @@ class OpenWord {
     states_[topic].listed = true;
     listed_[listed_count_++] = topic;
   }
-  void set_weight(Topic topic, float weight) {
-    weights[topic] = weight;
-    tree.set(topic, weight);
-  }
   void put(Topic topic, std::uint32_t count, std::uint32_t settled);
 
   float beta_ = 0;
@@ -156,16 +167,6 @@ class OpenWord {
   std::vector<State> states_;
   std::vector<Topic> listed_;
   std::size_t listed_count_ = 0;
-};
-
-/// The same for a word of a finished model, which its tokens do not change.
-struct FixedWord {
-  void add(Topic /*topic*/) {}
-  void remove(Topic /*topic*/) {}
-  float weight_without_one(Topic topic) const { return weights[topic]; }
-
-  std::vector<float> weights;
-  SumTree tree;
 };
 
 }  // namespace gasket::topic_models
