@@ -33,6 +33,8 @@ from timing import BenchmarkError, execute, exit_on_failure
 BETA = 0.01
 SWEEPS = [10, 15, 20, 30, 40, 60, 80, 120, 160, 240, 320, 480, 640, 960, 1280]
 MARGINS = [0.05, 0.02]
+PLAIN = ["--warm-up", "0", "--samples", "1"]
+"""The sampler alone, as the peers have it."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ def compare(bench: Bench) -> None:
     goals = [least * (1 + margin) for margin in MARGINS]
     ours = {
         name: bench.curve(name, bench.gasket(*flags), min(goals))
-        for name, flags in {"gasket": [], "gasket --samples 1": ["--samples", "1"]}.items()
+        for name, flags in {"gasket": [], "gasket, plain": PLAIN}.items()
     }
     rows = [["seconds to perplexity", *peers, *ours]]
     for margin, goal in zip(MARGINS, goals, strict=True):

@@ -180,6 +180,7 @@ std::vector<Command> lda_commands() {
                  {"--tolerance", &options.tolerance,
                   "Stop when 50 sweeps raise the log likelihood by less than this share of it"},
                  {"--iterations", &options.iterations, "Or after exactly so many sweeps"},
+                 {"--warm-up", &options.warm_up, "Sweeps in which beta falls to its value; 0 for none"},
                  {"--samples", &options.samples, "The result is the mean of so many last sweeps"},
                  {"--top-words", &flags->top_words, "To show for each topic"},
                  {"--model", &flags->model, "The folder to save the model in"}},

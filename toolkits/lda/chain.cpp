@@ -9,11 +9,9 @@
 namespace gasket::topic_models {
 namespace {
 
-std::size_t knob(const char* name, std::size_t usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
-const std::size_t stage_count = knob("STAGES", 1);
 /// A lane waits for its first block, so there are many for each, unless they would be tiny.
-constexpr std::size_t blocks_per_lane = 16;
-const std::size_t least_cell_tokens = knob("CELL", 2048);
+constexpr std::size_t blocks_per_lane = 32;
+constexpr std::size_t least_cell_tokens = 2048;
 
 /// log(prior * (prior + 1) * ... * (prior + count - 1)) as an integer, so that a sum of them does
 /// not depend on its order.
@@ -59,14 +57,9 @@ Chain::Chain(Cluster& cluster, Corpus& corpus, const Priors& priors, std::uint64
     desk.close = [this](OpenWord& word, Index rank) { word.close(words_, rank); };
   }
   const std::size_t all_lanes = all_reduce(cluster, lanes_.size());
-  const std::size_t blocks =
-      std::clamp<std::size_t>(corpus.token_count() / stage_count / all_lanes / least_cell_tokens, 1,
-                              1 + (blocks_per_lane * (all_lanes - 1)));
-  const std::vector<Index> stages =
-      cut_evenly(corpus.word_starts, 0, corpus.word_count(), stage_count);
-  for (std::size_t stage = 0; stage < stage_count; ++stage) {
-    stages_.push_back(cut_evenly(corpus.word_starts, stages[stage], stages[stage + 1], blocks));
-  }
+  const std::size_t blocks = std::clamp<std::size_t>(
+      corpus.token_count() / all_lanes / least_cell_tokens, 1, 1 + (blocks_per_lane * (all_lanes - 1)));
+  blocks_ = cut_evenly(corpus.word_starts, blocks);
 }
 
 void Chain::start() {
@@ -92,7 +85,7 @@ std::vector<SavedDocument> Chain::save() {
 }
 
 void Chain::count_words() {
-  pass_words([](Lane& lane, Runs runs, Desk<OpenWord>& desk) {
+  pass_words(priors_, [](Lane& lane, Runs runs, Desk<OpenWord>& desk) {
     OpenWord& word = desk.words[0];
     for (const Run& run : runs) {
       desk.open(word, run.word);
@@ -102,45 +95,44 @@ void Chain::count_words() {
   });
 }
 
-void Chain::sweep(std::uint64_t number) {
+void Chain::sweep(std::uint64_t number, double beta) {
   const SweepOptions options = {static_cast<float>(priors_.alpha), Random(seed_, number)()};
-  pass_words([&](Lane& lane, Runs runs, Desk<OpenWord>& desk) { resample(lane, runs, desk, options); });
+  pass_words({priors_.topics, priors_.alpha, beta}, [&](Lane& lane, Runs runs, Desk<OpenWord>& desk) { resample(lane, runs, desk, options); });
 }
 
-void Chain::pass_words(const Visit& visit) {
-  for (const std::vector<Index>& bounds : stages_) {
-    pass_blocks(bounds, visit);
-    if (cluster_->rank() == 0) {
-      for (std::size_t block = 0; block + 1 < bounds.size() && cluster_->size() > 1; ++block) {
-        const Message counts = cluster_->receive(cluster_->size() - 1, Channel::collective);
-        words_.unpack(bounds[block], bounds[block + 1], Reader(counts.bytes));
-      }
-      words_.settle(bounds.front(), bounds.back(), topic_sizes_);
+void Chain::pass_words(const Priors& priors, const Visit& visit) {
+  parallel_tasks(desks_.size(), [&](std::size_t lane) {
+    for (OpenWord& word : desks_[lane].words) word.reset(priors, corpus_->word_count(), topic_sizes_);
+  });
+  pass_blocks(visit);
+  if (cluster_->rank() == 0) {
+    for (std::size_t block = 0; block + 1 < blocks_.size() && cluster_->size() > 1; ++block) {
+      receive(cluster_->size() - 1, block);
     }
-    topic_sizes_ = broadcast(*cluster_, std::move(topic_sizes_));
+    words_.settle(topic_sizes_);
   }
+  topic_sizes_ = broadcast(*cluster_, std::move(topic_sizes_));
 }
 
-void Chain::pass_blocks(std::span<const Index> bounds, const Visit& visit) {
-  const std::size_t blocks = bounds.size() - 1;
+void Chain::receive(int peer, std::size_t block) {
+  const Message counts = cluster_->receive(peer, Channel::collective);
+  words_.unpack(blocks_[block], blocks_[block + 1], Reader(counts.bytes));
+}
+
+void Chain::pass_blocks(const Visit& visit) {
+  const std::size_t blocks = blocks_.size() - 1;
   const int rank = cluster_->rank();
   for (std::size_t step = 0; step + 1 < blocks + lanes_.size(); ++step) {
-    if (rank > 0 && step < blocks) {
-      const Message counts = cluster_->receive(rank - 1, Channel::collective);
-      words_.unpack(bounds[step], bounds[step + 1], Reader(counts.bytes));
-    }
+    if (rank > 0 && step < blocks) receive(rank - 1, step);
     parallel_tasks(lanes_.size(), [&](std::size_t lane) {
-      if (step == 0) {
-        for (OpenWord& word : desks_[lane].words) word.reset(priors_, corpus_->word_count(), topic_sizes_);
-      }
       if (step < lane || step - lane >= blocks) return;
       const std::size_t block = step - lane;
-      visit(lanes_[lane], lanes_[lane].runs(bounds[block], bounds[block + 1]), desks_[lane]);
+      visit(lanes_[lane], lanes_[lane].runs(blocks_[block], blocks_[block + 1]), desks_[lane]);
     });
     if (cluster_->size() > 1 && step + 1 >= lanes_.size()) {
       const std::size_t done = step + 1 - lanes_.size();
       cluster_->send((rank + 1) % cluster_->size(), Channel::collective,
-                     words_.pack(bounds[done], bounds[done + 1]));
+                     words_.pack(blocks_[done], blocks_[done + 1]));
     }
   }
 }

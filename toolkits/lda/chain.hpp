@@ -11,8 +11,8 @@ namespace gasket::topic_models {
 /// A sweep takes the tokens word by word, and within a word document by document. A token's draw
 /// needs only those before it in its word and in its document, so the sweep is a wavefront: each
 /// lane keeps its documents, and blocks of words pass from lane to lane and from worker to worker.
-/// The result is that of one thread. Only the topics' sizes lag: they are settled after each of a
-/// fixed number of stages, at worker 0, which holds the words' counts in between.
+/// The result is that of one thread. Only the topics' sizes lag: they are settled after each sweep,
+/// at worker 0, which holds the words' counts in between.
 ///
 /// Whatever is not const is collective.
 class Chain {
@@ -28,7 +28,7 @@ class Chain {
   std::vector<SavedDocument> save();
 
   /// `number` is from 1, and chooses the random numbers.
-  void sweep(std::uint64_t number);
+  void sweep(std::uint64_t number, double beta);
 
   /// log p(words, topics).
   double log_likelihood();
@@ -41,8 +41,9 @@ class Chain {
   using Visit = std::function<void(Lane&, Runs, Desk<OpenWord>&)>;
 
   void count_words();
-  void pass_words(const Visit& visit);
-  void pass_blocks(std::span<const Index> bounds, const Visit& visit);
+  void pass_words(const Priors& priors, const Visit& visit);
+  void pass_blocks(const Visit& visit);
+  void receive(int peer, std::size_t block);
 
   Cluster* cluster_;
   const Corpus* corpus_;
@@ -50,7 +51,7 @@ class Chain {
   std::uint64_t seed_;
   std::vector<Lane> lanes_;
   std::vector<Desk<OpenWord>> desks_;                 // one for each lane
-  std::vector<std::vector<Index>> stages_;  // the bounds of each one's blocks
+  std::vector<Index> blocks_;  // their bounds, in ranks
   WordCounts words_;
   std::vector<std::int64_t> topic_sizes_;
 };

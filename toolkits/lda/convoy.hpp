@@ -14,8 +14,8 @@ inline float fraction_of(std::uint64_t random) {
   return static_cast<float>(random >> 40) * 0x1p-24F;
 }
 
-/// A `Draw` takes a token through `weigh`, `choose` and `settle`. Its document's first `lines` of
-/// memory are fetched ahead.
+/// A `Draw` takes a token through `begin`, `weigh`, `choose` and `settle`. It says how many words
+/// go at once, as its `width`, and how many `lines` of a document to fetch ahead.
 template <class Draw, class Word>
 class Convoy {
  public:

@@ -1,6 +1,7 @@
 #include <gasket/toolkits/lda/corpus.hpp>
 
 #include <gasket/base/error.hpp>
+#include <gasket/cluster/all_reduce.hpp>
 #include <gasket/engine/operations.hpp>
 
 #include <fmt/core.h>
@@ -13,14 +14,6 @@
 
 namespace gasket::topic_models {
 namespace {
-
-std::vector<std::uint64_t> add_over_workers(Cluster& cluster,
-                                            const std::vector<std::uint64_t>& mine) {
-  return all_reduce(cluster, mine, [](std::vector<std::uint64_t> sums, const auto& more) {
-    std::ranges::transform(sums, more, sums.begin(), std::plus());
-    return sums;
-  });
-}
 
 void require_documents(const Graph& graph) {
   if (graph.bipartite() && graph.directed()) return;
@@ -70,8 +63,8 @@ std::vector<Index> document_ranges(Cluster& cluster, std::span<const Entry> entr
   const Index groups = (documents >> shift) + 1;
   std::vector<std::uint64_t> lengths(groups);
   for (const Entry& entry : entries) lengths[entry.document >> shift] += entry.count;
-  std::vector<Index> ranges =
-      cut_evenly(starts_of(add_over_workers(cluster, lengths)), 0, groups, cluster.size());
+  all_reduce_in_place(cluster, lengths);
+  std::vector<Index> ranges = cut_evenly(starts_of(lengths), cluster.size());
   for (Index& bound : ranges) {
     bound = static_cast<Index>(std::min<std::uint64_t>(std::uint64_t{bound} << shift, documents));
   }
@@ -106,13 +99,10 @@ Ids words_of(const Graph& graph) {
   return merge_ids(all_gather(graph.cluster(), graph.directory().sides()[1].ids)).ids;
 }
 
-std::vector<Index> cut_evenly(const TokenStarts& starts, Index first, Index last,
-                              std::size_t parts) {
-  std::vector<Index> bounds(parts + 1, last);
+std::vector<Index> cut_evenly(const TokenStarts& starts, std::size_t parts) {
+  std::vector<Index> bounds(parts + 1, static_cast<Index>(starts.size() - 1));
   for (std::size_t part = 0; part < parts; ++part) {
-    const std::uint64_t token = starts[first] + ((starts[last] - starts[first]) * part / parts);
-    bounds[part] = static_cast<Index>(
-        std::lower_bound(starts.begin() + first, starts.begin() + last, token) - starts.begin());
+    bounds[part] = std::ranges::lower_bound(starts, starts.back() * part / parts) - starts.begin();
   }
   return bounds;
 }
@@ -128,7 +118,7 @@ Corpus::Corpus(const Graph& graph, std::uint64_t longest, const std::vector<bool
 
   std::vector<std::uint64_t> frequencies(graph.vertex_count() - documents);
   for (const Entry& entry : entries) frequencies[entry.word] += entry.count;
-  frequencies = add_over_workers(cluster, frequencies);
+  all_reduce_in_place(cluster, frequencies);
   check_lengths(graph, frequencies, documents, no_index, "word {} occurs more than {} times");
   std::vector<std::pair<std::uint64_t, Index>> order(frequencies.size());
   for (Index word = 0; word < order.size(); ++word) order[word] = {~frequencies[word], word};

@@ -17,8 +17,8 @@ struct Entry {
 /// Each of a range of items' first token, and one past the last.
 using TokenStarts = std::vector<std::uint64_t>;
 
-/// The bounds of `parts` ranges with about as many tokens, which cover `first` up to `last`.
-std::vector<Index> cut_evenly(const TokenStarts& starts, Index first, Index last, std::size_t parts);
+/// The bounds of `parts` ranges of items with about as many tokens.
+std::vector<Index> cut_evenly(const TokenStarts& starts, std::size_t parts);
 
 /// A document-word graph, laid out anew so that each worker has a range of whole documents, and
 /// about as many tokens as the others. Words go by their *rank*, the most frequent first.

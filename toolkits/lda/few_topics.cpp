@@ -16,24 +16,13 @@ using Integers [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
 /// Each element plus those before it.
 inline Lanes running_sums(Lanes x) {
 #ifdef __AVX__
-  x += __builtin_shufflevector(x, Lanes{}, 8, 0, 8, 2, 8, 4, 8, 6);
-  x += __builtin_shufflevector(x, Lanes{}, 8, 8, 1, 1, 8, 8, 5, 5);
-  return x + __builtin_shufflevector(x, Lanes{}, 8, 8, 8, 8, 3, 3, 3, 3);
+  x += Lanes{0, x[0], 0, x[2], 0, x[4], 0, x[6]};
+  x += Lanes{0, 0, x[1], x[1], 0, 0, x[5], x[5]};
+  return x + Lanes{0, 0, 0, 0, x[3], x[3], x[3], x[3]};
 #else
   x += Lanes{0, x[0], 0, x[2]};
   return x + Lanes{0, 0, x[1], x[1]};
 #endif
-}
-
-inline int total_of(Integers x) {
-#ifdef __AVX__
-  auto four = __builtin_shufflevector(x, x, 0, 1, 2, 3) + __builtin_shufflevector(x, x, 4, 5, 6, 7);
-#else
-  auto four = x;
-#endif
-  four += __builtin_shufflevector(four, four, 2, 3, 0, 1);
-  four += __builtin_shufflevector(four, four, 1, 0, 3, 2);
-  return four[0];
 }
 
 /// The topics lie in rows of one vector each, and are drawn column by column.
@@ -64,9 +53,9 @@ class Draw {
   void choose() {
     const Lanes through = running_sums(sums_.back());
     const Lanes rest = (fraction_ * through[lane_count - 1]) - (through - sums_.back());
-    Integers reached = Lanes{} <= rest;
+    Integers reached = Lanes{} <= rest;  // -1 where it holds
     for (std::size_t row = 0; row + 1 < rows; ++row) reached += sums_[row] <= rest;
-    place_ = -total_of(reached) - 1;
+    place_ = static_cast<int>(-simd::sum(__builtin_convertvector(reached, Lanes))) - 1;
   }
 
   void settle(Document document, Token& token, auto& word) const {

@@ -121,7 +121,7 @@ class SparseDraw {
  public:
   static constexpr std::size_t lines = 3;
 
-  static constexpr std::size_t width = 1;
+  static constexpr std::size_t width = 1;  // more were slower
 
   void begin(Document document, Token& token, auto& /*word*/, float alpha, std::uint64_t random) {
     random_ = random;

@@ -6,7 +6,7 @@
 
 namespace gasket::topic_models {
 
-/// A thread has so many words open at once.
+/// A thread has up to so many words open at once.
 inline constexpr std::size_t desk_size = 4;
 
 /// What a thread needs to sample a lane. `Word` is OpenWord or FixedWord.

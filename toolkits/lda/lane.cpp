@@ -88,9 +88,7 @@ void Lane::restore(std::span<const SavedDocument> saved) {
 }
 
 std::vector<Lane> make_lanes(Corpus& corpus, std::uint32_t topics) {
-  const auto documents = static_cast<Index>(corpus.document_starts.size() - 1);
-  const std::vector<Index> starts =
-      cut_evenly(corpus.document_starts, 0, documents, thread_count() * (getenv("LANES") ? atoi(getenv("LANES")) : 1));
+  const std::vector<Index> starts = cut_evenly(corpus.document_starts, thread_count() * (getenv("LANES") ? atoi(getenv("LANES")) : 1));
   std::vector<Array<Entry>> parts(starts.size() - 1);
   std::vector<std::uint32_t> lane_of(starts.back());
   for (std::size_t lane = 0; lane < parts.size(); ++lane) {

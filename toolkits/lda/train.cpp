@@ -41,6 +41,7 @@ class Training {
     if (run_.max_supersteps > 0) limit = std::min(limit, run_.max_supersteps);
     const std::uint64_t samples = std::clamp<std::uint64_t>(limit / 2, 1, options_.samples);
     run_.progress.start("sampling", "tokens", options_.iterations ? limit * own_tokens() : 0);
+    warm_up_ = std::min(options_.warm_up, limit - samples);
     burn_in(limit - samples);
     const bool converged = has_settled();
     for (std::uint64_t sample = 1; sample <= samples; ++sample) {
@@ -71,14 +72,24 @@ class Training {
   }
 
   bool has_settled() const {
-    if (options_.iterations || likelihoods_.size() <= rounds_to_settle) return false;
+    if (options_.iterations || likelihoods_.size() <= (warm_up_ / sweeps_per_round) + rounds_to_settle) return false;
     const double gain = likelihoods_.back() - likelihoods_.rbegin()[rounds_to_settle];
     return gain <= options_.tolerance * std::abs(likelihoods_.back());
   }
 
+  /// It starts where the prior weighs as much as the counts, and falls by a fixed factor.
+  double beta_now() const {
+    if (sweeps_ > warm_up_) return priors_.beta;
+    const double mean_count =
+        static_cast<double>(corpus_.token_count()) / corpus_.word_count() / priors_.topics;
+    const double first = std::max(priors_.beta, std::min(1.0, mean_count));
+    const double done = static_cast<double>(sweeps_ - 1) / static_cast<double>(warm_up_);
+    return first * std::pow(priors_.beta / first, done);
+  }
+
   void sweep(bool is_last) {
     ++sweeps_;
-    chain_.sweep(sweeps_);
+    chain_.sweep(sweeps_, beta_now());
     recording_.superstep(own_tokens());
     if (sweeps_ % sweeps_per_round != 0 && !is_last) return;
     likelihoods_.push_back(chain_.log_likelihood() / static_cast<double>(corpus_.token_count()));
@@ -124,6 +135,7 @@ class Training {
   Corpus corpus_;
   Chain chain_;
   Ids word_ids_;
+  std::uint64_t warm_up_ = 0;
   std::uint64_t sweeps_ = 0;
   std::vector<double> likelihoods_;  // of each round
   TopicRows word_sums_;

@@ -25,6 +25,9 @@ struct LdaOptions {
   /// share `tolerance` of it.
   std::optional<std::uint64_t> iterations;
   double tolerance = 1e-3;
+  /// In so many first sweeps, or all before the samples if that is fewer, beta falls to its value
+  /// from a higher one. Rare words then change topics easily while the topics form.
+  std::uint64_t warm_up = 100;
   /// The result is the mean of so many last sweeps, and at most of half of `iterations`.
   std::uint64_t samples = 10;
   /// Called on every worker after each tenth sweep, and after the last.

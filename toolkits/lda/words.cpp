@@ -1,6 +1,6 @@
 #include <gasket/toolkits/lda/words.hpp>
 
-#include <gasket/base/parallel.hpp>
+#include <gasket/base/per_thread.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -17,17 +17,25 @@ WordCounts::WordCounts(const Corpus& corpus, std::uint32_t topics)
   cells_.resize(begin_.back() + 1);
 }
 
-void WordCounts::settle(Index first, Index last, std::span<std::int64_t> topic_sizes) {
-  for (Index word = first; word < last; ++word) {
-    Cell* kept = cells_.data() + begin_[word];
-    std::uint32_t size = 0;
-    for (const Cell cell : (*this)[word]) {
-      topic_sizes[cell.topic] += std::int64_t{cell.count} - cell.settled;
-      kept[size] = {cell.topic, cell.count, cell.count};
-      size += cell.count > 0 ? 1 : 0;
+void WordCounts::settle(std::span<std::int64_t> topic_sizes) {
+  PerThread<std::vector<std::int64_t>> changes;
+  parallel_slices(sizes_.size(), 256, [&](std::size_t first, std::size_t last) {
+    std::vector<std::int64_t>& change = changes.mine();
+    change.resize(topic_sizes.size());
+    for (std::size_t word = first; word < last; ++word) {
+      Cell* kept = cells_.data() + begin_[word];
+      std::uint32_t size = 0;
+      for (const Cell cell : (*this)[word]) {
+        change[cell.topic] += std::int64_t{cell.count} - cell.settled;
+        kept[size] = {cell.topic, cell.count, cell.count};
+        size += cell.count > 0 ? 1 : 0;
+      }
+      sizes_[word] = size;
     }
-    sizes_[word] = size;
-  }
+  });
+  changes.for_each([&](const std::vector<std::int64_t>& change) {
+    std::ranges::transform(change, topic_sizes, topic_sizes.begin(), std::plus());
+  });
 }
 
 Bytes WordCounts::pack(Index first, Index last) const {

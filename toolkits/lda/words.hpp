@@ -38,8 +38,8 @@ class WordCounts {
     return {cells_.data() + begin_[word], sizes_[word]};
   }
 
-  /// Brings `topic_sizes` up to date with the words from `first` up to `last`.
-  void settle(Index first, Index last, std::span<std::int64_t> topic_sizes);
+  /// Brings `topic_sizes` up to date.
+  void settle(std::span<std::int64_t> topic_sizes);
 
   Bytes pack(Index first, Index last) const;
   void unpack(Index first, Index last, Reader bytes);
