@@ -3,6 +3,7 @@
 
 #include <gasket/graph/input/plain_rows.hpp>
 
+#include <gasket/graph/input/digits.hpp>
 #include <gasket/graph/input/lines.hpp>
 #include <gasket/graph/rows.hpp>
 
@@ -28,16 +29,6 @@ struct Runs {
   std::size_t second = 0;
   std::size_t end = 0;
 };
-
-constexpr auto is_not_digit = [](Lanes bytes) { return (bytes < '0') | (bytes > '9'); };
-
-/// The value of 1 to 8 digits.
-[[gnu::always_inline]] inline std::uint64_t digits_value(const char* at, std::size_t count) {
-  std::uint64_t sum = (load<std::uint64_t>(at) << (64 - 8 * count)) & 0x0f0f0f0f0f0f0f0fU;
-  sum = (sum * (10 * 256 + 1) >> 8) & 0x00ff00ff00ff00ffU;
-  sum = (sum * (100 * 65536 + 1) >> 16) & 0x0000ffff0000ffffU;
-  return sum * ((std::uint64_t{10000} << 32) + 1) >> 32;
-}
 
 /// Whether `count` digits are a number in its plain spelling that fits `id`.
 [[gnu::always_inline]] inline bool convert_id(const char* at, std::size_t count,

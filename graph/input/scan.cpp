@@ -1,248 +1,60 @@
-// Plain files are cut into byte ranges, and a line belongs to the range in which it starts. Any
-// other file is one stream: threads take turns to draw a chunk from it, so that one decompresses
-// while the others parse.
-
 #include <gasket/graph/input/scan.hpp>
 
-#include <gasket/base/parallel.hpp>
-#include <gasket/graph/input/shared_chunks.hpp>
+#include <gasket/graph/input/chunk_scan.hpp>
 
-#include <algorithm>
-#include <atomic>
 #include <memory>
+#include <vector>
 
 namespace gasket::input {
 namespace {
 
-/// A file's number and an offset in its text.
-using Place = std::pair<std::size_t, std::uint64_t>;
+class EdgeChunkParser final : public ChunkParser {
+ public:
+  EdgeChunkParser(const Plan& plan, Collector& collector, std::size_t file)
+      : plan_(plan), parse_(plan.parse), writer_(collector, file) {}
 
-/// Lines are counted only for an error: `lines_before()` gives those above the chunk.
-template <class CountLines>
-void parse_chunk(std::string_view chunk, const PlannedFile& source, const RowParser& parse,
-                 EdgeWriter& writer, const CountLines& lines_before) {
-  const Plan& plan = source.plan;
-  const char* const start = chunk.data();
-  const char* line = start;
-  try {
+  void start(const Run& run) override {
+    writer_.move_to(run.offset);
+    writer_.expect_bytes(run.bytes);
+    writer_.line_number = run.numbered_before;
+  }
+
+  void parse(std::string_view chunk, const char*& line) override {
     while (!chunk.empty()) {
-      if (plan.plain) writer.take_plain_rows(*plan.plain, chunk);
+      if (plan_.plain) writer_.take_plain_rows(*plan_.plain, chunk);
       if (chunk.empty()) break;
       line = chunk.data();
       const std::string_view text = take_line(chunk);
-      if (plan.numbered_lines && is_numbered(text)) ++writer.line_number;
-      parse(text, writer);
+      if (plan_.numbered_lines && is_numbered(text)) ++writer_.line_number;
+      parse_(text, writer_);
     }
-  } catch (...) {
-    rethrow_at(source.file.name(), lines_before() + count_lines({start, line}) + 1);
   }
-}
 
-/// The lines of a plain file that end before `offset`.
-std::uint64_t lines_before(const InputFile& file, std::uint64_t offset) {
-  ChunkReader reader(open_raw(file.path()), file.name());
-  Array<char> buffer;
-  std::uint64_t lines = 0;
-  while (offset > 0) {
-    const std::string_view chunk = reader.next(buffer, cached_chunk_size).substr(0, offset);
-    if (chunk.empty()) break;
-    lines += count_lines(chunk);
-    offset -= chunk.size();
-  }
-  return lines;
-}
-
-class Scanner {
- public:
-  Scanner(std::span<PlannedFile> files, Share share, Collector& collector, const Progress& progress)
-      : files_(files), share_(share), collector_(collector), progress_(progress) {}
-
-  void run() {
-    const std::uint64_t bytes = add_ranges();
-    const bool streams = add_streams();
-    progress_.start("load", "bytes", streams ? 0 : bytes);
-    std::ranges::sort(tasks_, {}, &Task::start);
-    parallel_tasks(tasks_.size(), [&](std::size_t i) { run(tasks_[i]); });
-    // Messages have one order, so the files that need them take turns.
-    for (const Task& task : dealt_) {
-      parallel_tasks(task.chunks ? thread_count() : 1, [&](std::size_t) { run(task); });
-      if (failure_) break;
-    }
-    if (failure_) std::rethrow_exception(failure_);
-  }
+  void read_whole(Share share) override { plan_.read_whole(writer_, share); }
+  void finish() override { writer_.finish(); }
 
  private:
-  struct Task {
-    Place start;
-    std::uint64_t end = 0;                 // of a range
-    std::shared_ptr<SharedChunks> chunks;  // or else a stream
-  };
-
-  static bool has_ranges(const PlannedFile& source) {
-    return source.plan.parse && source.file.seekable() && !source.plan.numbered_lines;
-  }
-  static std::uint64_t body_size(const InputFile& file) {
-    return file.size() - std::min(file.size(), file.body_offset());
-  }
-
-  /// Shares out the bodies of the plain files as if they were one. Returns this share's bytes.
-  std::uint64_t add_ranges() {
-    std::uint64_t total = 0;
-    for (const PlannedFile& source : files_) {
-      total += has_ranges(source) ? body_size(source.file) : 0;
-    }
-    const std::uint64_t begin = total * share_.index / share_.count;
-    const std::uint64_t end = total * (share_.index + 1) / share_.count;
-    // Each range ends in a block that is not full, so there are only enough to balance the threads.
-    const auto threads = static_cast<std::uint64_t>(thread_count());
-    const std::uint64_t rounds = std::clamp<std::uint64_t>((end - begin) / threads >> 25, 1, 16);
-    const std::uint64_t step =
-        std::max<std::uint64_t>((end - begin) / (threads * rounds) + 1, 1 << 15);
-
-    std::uint64_t passed = 0;
-    for (std::size_t i = 0; i < files_.size(); ++i) {
-      if (!has_ranges(files_[i])) continue;
-      const InputFile& file = files_[i].file;
-      const std::uint64_t stop = std::min(end, passed + body_size(file));
-      const auto offset = [&](std::uint64_t at) { return at - passed + file.body_offset(); };
-      for (std::uint64_t at = std::max(begin, passed); at < stop; at += step) {
-        tasks_.push_back({{i, offset(at)}, offset(std::min(stop, at + step))});
-      }
-      passed += body_size(file);
-    }
-    return end - begin;
-  }
-
-  bool add_streams() {
-    std::vector<std::size_t> streams;
-    for (std::size_t i = 0; i < files_.size(); ++i) {
-      const bool dealt = share_.courier != nullptr && files_[i].file.is_pipe();
-      if (files_[i].plan.read_whole) (dealt ? dealt_ : tasks_).push_back({{i, 0}});
-      if (files_[i].plan.parse && !has_ranges(files_[i])) streams.push_back(i);
-    }
-    // With files enough, each share and each thread decompresses only its own.
-    const auto shares = static_cast<std::size_t>(share_.count);
-    const bool deal_files = streams.size() >= 4 * shares;
-    const std::size_t own = std::max<std::size_t>(1, streams.size() / (deal_files ? shares : 1));
-    const std::size_t threads = slice_count(static_cast<std::size_t>(thread_count()), own);
-    for (std::size_t k = 0; k < streams.size(); ++k) {
-      PlannedFile& source = files_[streams[k]];
-      const bool whole = deal_files && !source.file.is_pipe();
-      if (whole && static_cast<int>(k % shares) != share_.index) continue;
-      Share share = whole ? Share() : share_;
-      // Every share can skip through a plain file faster than it could be sent.
-      if (source.file.seekable()) share.courier = nullptr;
-      const Task task = {
-          {streams[k], 0}, 0, std::make_shared<SharedChunks>(source, share, progress_)};
-      if (share.courier != nullptr) {
-        dealt_.push_back(task);
-      } else {
-        tasks_.insert(tasks_.end(), threads, task);
-      }
-    }
-    return !streams.empty();
-  }
-
-  void run(const Task& task) {
-    Place place = task.start;
-    if (follows_failure(place)) return;
-    try {
-      EdgeWriter writer(collector_, place.first);
-      if (const auto& read_whole = files_[place.first].plan.read_whole) {
-        read_whole(writer, share_);
-      } else if (task.chunks) {
-        scan_stream(*task.chunks, place, writer);
-      } else {
-        scan_range(task.end, place, writer);
-      }
-      writer.finish();
-    } catch (...) {
-      const std::scoped_lock lock(failing_);
-      if (!failure_ || place < failure_place_) {
-        failure_ = std::current_exception();
-        failure_place_ = place;
-      }
-      failed_ = true;
-    }
-  }
-
-  bool follows_failure(const Place& place) {
-    if (!failed_) return false;
-    const std::scoped_lock lock(failing_);
-    return place > failure_place_;
-  }
-
-  void scan_range(std::uint64_t end, Place& place, EdgeWriter& writer) {
-    const PlannedFile& source = files_[place.first];
-    const InputFile& file = source.file;
-    std::uint64_t& offset = place.second;
-    writer.move_to(offset);
-    writer.expect_bytes(end - offset);
-    // The line that holds the byte before the range, if only as its end, is another range's.
-    bool foreign_line = offset > file.body_offset();
-    if (foreign_line) --offset;
-    ChunkReader reader(open_raw(file.path(), offset), file.name());
-    const RowParser parse = source.plan.parse;
-    Array<char> buffer;
-    while (offset < end && !follows_failure(place)) {
-      constexpr std::uint64_t usual_overhang = 256;
-      std::string_view chunk =
-          reader.next(buffer, std::min(cached_chunk_size, end - offset + usual_overhang));
-      if (chunk.empty()) break;
-      progress_.advance(std::min(chunk.size(), end - offset) - (foreign_line ? 1 : 0));
-      if (chunk.size() > end - offset) {
-        std::string_view beyond = chunk.substr(end - offset - 1);
-        take_line(beyond);
-        chunk.remove_suffix(beyond.size());
-        std::fill_n(&buffer[chunk.size()], chunk_padding, '\0');
-      }
-      if (std::exchange(foreign_line, false)) {
-        take_line(chunk);
-        offset += static_cast<std::uint64_t>(chunk.data() - buffer.data());
-      }
-      parse_chunk(chunk, source, parse, writer, [&] { return lines_before(file, offset); });
-      offset += chunk.size();
-    }
-  }
-
-  void scan_stream(SharedChunks& chunks, Place& place, EdgeWriter& writer) {
-    const PlannedFile& source = files_[place.first];
-    const RowParser parse = source.plan.parse;
-    Array<char> buffer;
-    for (SharedChunks::Chunk chunk;;) {
-      try {
-        chunks.draw(buffer, chunk);
-      } catch (...) {
-        place.second = chunk.offset;
-        throw;
-      }
-      place.second = chunk.offset;
-      if (chunk.text.empty() || follows_failure(place)) return;
-      writer.move_to(chunk.offset);
-      writer.expect_bytes(chunk.text.size());
-      writer.line_number = chunk.numbered_before;
-      parse_chunk(chunk.text, source, parse, writer, [&] { return chunk.lines_before; });
-    }
-  }
-
-  std::span<PlannedFile> files_;
-  Share share_;
-  Collector& collector_;
-  const Progress& progress_;
-  std::vector<Task> tasks_;
-  std::vector<Task> dealt_;
-
-  std::atomic<bool> failed_ = false;
-  std::mutex failing_;
-  std::exception_ptr failure_;
-  Place failure_place_;
+  const Plan& plan_;
+  RowParser parse_;
+  EdgeWriter writer_;
 };
+
+Body body_of(const Plan& plan) {
+  if (plan.read_whole) return Body::whole;
+  if (!plan.parse) return Body::empty;
+  return plan.numbered_lines ? Body::numbered_lines : Body::lines;
+}
 
 }  // namespace
 
 void scan_files(std::span<PlannedFile> files, Share share, Collector& collector,
                 const Progress& progress) {
-  Scanner(files, share, collector, progress).run();
+  std::vector<ScannedFile> scanned;
+  scanned.reserve(files.size());
+  for (auto& [file, plan] : files) scanned.push_back({&file, body_of(plan)});
+  scan_chunks(scanned, share, progress, [&](std::size_t file) {
+    return std::make_unique<EdgeChunkParser>(files[file].plan, collector, file);
+  });
 }
 
 }  // namespace gasket::input
