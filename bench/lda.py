@@ -103,7 +103,7 @@ class Bench:
         """Its results are read once it has ended, so that nothing runs beside it."""
         prefix = self.folder / "peer"
         job = [program, self.folder / "train.txt", self.topics, self.alpha, BETA]
-        job += [self.options.threads, self.options.seed, prefix, *SWEEPS]
+        job += [self.options.threads, self.options.seed, prefix, *SWEEPS[::2]]
         reached: list[tuple[int, float]] = []
         with subprocess.Popen(list(map(str, job)), stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or []:

@@ -80,7 +80,8 @@ void write_topics(Task& task, const DocumentTopics& topics) {
   }
   empty = all_reduce(cluster, empty);
   task.metric("empty_documents", empty);
-  if (empty > 0) task.note(counted(empty, "document has", "documents have") + " no words, and no rows");
+  if (empty > 0)
+    task.note(counted(empty, "document has", "documents have") + " no words, and no rows");
 }
 
 /// What --vocabulary adds to a model.
@@ -104,10 +105,9 @@ WordNames name_words(Task& task, const Graph& graph, const Flags& flags,
   const Ids words = merge_ids(ranges).ids;
   if (!named.first_word) named.first_word = vocabulary->first_word_among(words);
   named.names = vocabulary->names_of(words, *named.first_word);
-  task.note(fmt::format("named {} from the {} of {}, whose first is word {}",
-                        counted(words.size(), "word", "words"),
-                        counted(vocabulary->size(), "line", "lines"), flags.vocabulary,
-                        *named.first_word));
+  task.note(fmt::format(
+      "named {} from the {} of {}, whose first is word {}", counted(words.size(), "word", "words"),
+      counted(vocabulary->size(), "line", "lines"), flags.vocabulary, *named.first_word));
   return named;
 }
 
@@ -155,10 +155,11 @@ void train(Task& task, const Flags& flags) {
 
   write_topics(task, result.documents);
   task.write_file([&](OutputFile& /*rows*/) { save_model(result.model, flags.model); });
-  task.note(fmt::format("saved {} of {} in {}, whose topics.txt lists them: alpha {:.3g}, beta {:.3g}",
-                        counted(result.model.topics, "topic", "topics"),
-                        counted(result.model.words.size(), "word", "words"), flags.model,
-                        result.model.alpha, result.model.beta));
+  task.note(
+      fmt::format("saved {} of {} in {}, whose topics.txt lists them: alpha {:.3g}, beta {:.3g}",
+                  counted(result.model.topics, "topic", "topics"),
+                  counted(result.model.words.size(), "word", "words"), flags.model,
+                  result.model.alpha, result.model.beta));
 }
 
 }  // namespace
@@ -170,8 +171,9 @@ std::vector<Command> lda_commands() {
   return {
       {.name = "lda",
        .summary = "Find topics in the counts of words in documents, and each document's topics",
-       .flags = {{"--topics", &options.topics, "How many"},
-                 {"--vocabulary", &flags->vocabulary, "The names of numbered words, one to a line"},
+       .flags = {{"--topics", &options.topics, "How many topics to find"},
+                 {"--vocabulary", &flags->vocabulary, "The names of numbered words, one to a line",
+                  false, "FILE"},
                  {"--first-word", &flags->first_word,
                   "The number of its first line, 0 or 1 (default: as the input shows)"},
                  {"--alpha", &options.alpha,
@@ -180,10 +182,11 @@ std::vector<Command> lda_commands() {
                  {"--tolerance", &options.tolerance,
                   "Stop when 50 sweeps raise the log likelihood by less than this share of it"},
                  {"--iterations", &options.iterations, "Or after exactly so many sweeps"},
-                 {"--warm-up", &options.warm_up, "Sweeps in which beta falls to its value; 0 for none"},
+                 {"--warm-up", &options.warm_up,
+                  "Sweeps in which beta falls to its value; 0 for none"},
                  {"--samples", &options.samples, "The result is the mean of so many last sweeps"},
-                 {"--top-words", &flags->top_words, "To show for each topic"},
-                 {"--model", &flags->model, "The folder to save the model in"}},
+                 {"--top-words", &flags->top_words, "How many words to show for each topic"},
+                 {"--model", &flags->model, "The folder to save the model in", false, "DIR"}},
        .run = [flags](Task& task) { topic_command::train(task, *flags); },
        .scope = Scope::summarise,
        .example = "lda docword.kos.txt.gz --vocabulary vocab.kos.txt --topics 50 -o topics.csv"}};

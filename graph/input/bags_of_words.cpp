@@ -89,8 +89,8 @@ Plan plan_ldac(InputFile& /*file*/, const InputOptions& /*options*/) {
     if (is_comment(line, "#%")) return;
     const Fields fields = splitter.split(line);
     if (fields.empty() || parse_id(fields[0]) != fields.size() - 1) {
-      throw InputError(fmt::format(
-          "expected a number and that many pairs of word:count, not {}", quote(line)));
+      throw InputError(
+          fmt::format("expected a number and that many pairs of word:count, not {}", quote(line)));
     }
     if (fields.size() == 1) sink.numbered_vertex(sink.line_number);
     for (const std::string_view pair : fields.subspan(1)) {

@@ -13,6 +13,13 @@ namespace {
 constexpr std::size_t blocks_per_lane = 32;
 constexpr std::size_t least_cell_tokens = 2048;
 
+/// The smaller the topics, the more their sizes change within a sweep. Large ones need one stage.
+std::size_t stage_count(const Corpus& corpus, const Priors& priors) {
+  const double mean_size = static_cast<double>(corpus.token_count()) / priors.topics;
+  return static_cast<std::size_t>(
+      std::clamp(256 / (mean_size + (priors.beta * corpus.word_count())), 1.0, 32.0));
+}
+
 /// log(prior * (prior + 1) * ... * (prior + count - 1)) as an integer, so that a sum of them does
 /// not depend on its order.
 class LogRising {
@@ -57,9 +64,10 @@ Chain::Chain(Cluster& cluster, Corpus& corpus, const Priors& priors, std::uint64
     desk.close = [this](OpenWord& word, Index rank) { word.close(words_, rank); };
   }
   const std::size_t all_lanes = all_reduce(cluster, lanes_.size());
-  const std::size_t blocks = std::clamp<std::size_t>(
-      corpus.token_count() / all_lanes / least_cell_tokens, 1, 1 + (blocks_per_lane * (all_lanes - 1)));
-  blocks_ = cut_evenly(corpus.word_starts, blocks);
+  const std::size_t stages = stage_count(corpus, priors);
+  const std::size_t cells = corpus.token_count() / stages / all_lanes / least_cell_tokens;
+  blocks_per_stage_ = std::clamp<std::size_t>(cells, 1, 1 + (blocks_per_lane * (all_lanes - 1)));
+  blocks_ = cut_evenly(corpus.word_starts, stages * blocks_per_stage_);
 }
 
 void Chain::start() {
@@ -79,7 +87,8 @@ void Chain::restore(std::span<const SavedDocument> saved) {
 std::vector<SavedDocument> Chain::save() {
   std::vector<SavedDocument> saved(corpus_->document_starts.size() - 1);
   parallel_tasks(lanes_.size(), [&](std::size_t lane) {
-    lanes_[lane].save(std::span(saved).subspan(lanes_[lane].first_index() - corpus_->first_document));
+    lanes_[lane].save(
+        std::span(saved).subspan(lanes_[lane].first_index() - corpus_->first_document));
   });
   return saved;
 }
@@ -97,42 +106,50 @@ void Chain::count_words() {
 
 void Chain::sweep(std::uint64_t number, double beta) {
   const SweepOptions options = {static_cast<float>(priors_.alpha), Random(seed_, number)()};
-  pass_words({priors_.topics, priors_.alpha, beta}, [&](Lane& lane, Runs runs, Desk<OpenWord>& desk) { resample(lane, runs, desk, options); });
+  pass_words(
+      {priors_.topics, priors_.alpha, beta},
+      [&](Lane& lane, Runs runs, Desk<OpenWord>& desk) { resample(lane, runs, desk, options); });
 }
 
 void Chain::pass_words(const Priors& priors, const Visit& visit) {
-  parallel_tasks(desks_.size(), [&](std::size_t lane) {
-    for (OpenWord& word : desks_[lane].words) word.reset(priors, corpus_->word_count(), topic_sizes_);
-  });
-  pass_blocks(visit);
-  if (cluster_->rank() == 0) {
-    for (std::size_t block = 0; block + 1 < blocks_.size() && cluster_->size() > 1; ++block) {
-      receive(cluster_->size() - 1, block);
+  for (std::size_t first = 0; first + 1 < blocks_.size(); first += blocks_per_stage_) {
+    const auto bounds = std::span(blocks_).subspan(first, blocks_per_stage_ + 1);
+    if (bounds.front() == bounds.back()) continue;
+    parallel_tasks(desks_.size(), [&](std::size_t lane) {
+      for (OpenWord& word : desks_[lane].words) {
+        word.reset(priors, corpus_->word_count(), topic_sizes_);
+      }
+    });
+    pass_blocks(bounds, visit);
+    if (cluster_->rank() == 0) {
+      for (std::size_t block = 0; block < blocks_per_stage_ && cluster_->size() > 1; ++block) {
+        receive(cluster_->size() - 1, bounds[block], bounds[block + 1]);
+      }
+      words_.settle(bounds.front(), bounds.back(), topic_sizes_);
     }
-    words_.settle(topic_sizes_);
+    topic_sizes_ = broadcast(*cluster_, std::move(topic_sizes_));
   }
-  topic_sizes_ = broadcast(*cluster_, std::move(topic_sizes_));
 }
 
-void Chain::receive(int peer, std::size_t block) {
+void Chain::receive(int peer, Index first, Index last) {
   const Message counts = cluster_->receive(peer, Channel::collective);
-  words_.unpack(blocks_[block], blocks_[block + 1], Reader(counts.bytes));
+  words_.unpack(first, last, Reader(counts.bytes));
 }
 
-void Chain::pass_blocks(const Visit& visit) {
-  const std::size_t blocks = blocks_.size() - 1;
+void Chain::pass_blocks(std::span<const Index> bounds, const Visit& visit) {
+  const std::size_t blocks = bounds.size() - 1;
   const int rank = cluster_->rank();
   for (std::size_t step = 0; step + 1 < blocks + lanes_.size(); ++step) {
-    if (rank > 0 && step < blocks) receive(rank - 1, step);
+    if (rank > 0 && step < blocks) receive(rank - 1, bounds[step], bounds[step + 1]);
     parallel_tasks(lanes_.size(), [&](std::size_t lane) {
       if (step < lane || step - lane >= blocks) return;
       const std::size_t block = step - lane;
-      visit(lanes_[lane], lanes_[lane].runs(blocks_[block], blocks_[block + 1]), desks_[lane]);
+      visit(lanes_[lane], lanes_[lane].runs(bounds[block], bounds[block + 1]), desks_[lane]);
     });
     if (cluster_->size() > 1 && step + 1 >= lanes_.size()) {
       const std::size_t done = step + 1 - lanes_.size();
       cluster_->send((rank + 1) % cluster_->size(), Channel::collective,
-                     words_.pack(blocks_[done], blocks_[done + 1]));
+                     words_.pack(bounds[done], bounds[done + 1]));
     }
   }
 }

@@ -11,8 +11,8 @@ namespace gasket::topic_models {
 /// A sweep takes the tokens word by word, and within a word document by document. A token's draw
 /// needs only those before it in its word and in its document, so the sweep is a wavefront: each
 /// lane keeps its documents, and blocks of words pass from lane to lane and from worker to worker.
-/// The result is that of one thread. Only the topics' sizes lag: they are settled after each sweep,
-/// at worker 0, which holds the words' counts in between.
+/// The result is that of one thread. Only the topics' sizes lag: they are settled after each of the
+/// sweep's stages, at worker 0, which holds the words' counts in between.
 ///
 /// Whatever is not const is collective.
 class Chain {
@@ -42,16 +42,17 @@ class Chain {
 
   void count_words();
   void pass_words(const Priors& priors, const Visit& visit);
-  void pass_blocks(const Visit& visit);
-  void receive(int peer, std::size_t block);
+  void pass_blocks(std::span<const Index> bounds, const Visit& visit);
+  void receive(int peer, Index first, Index last);
 
   Cluster* cluster_;
   const Corpus* corpus_;
   Priors priors_;
   std::uint64_t seed_;
   std::vector<Lane> lanes_;
-  std::vector<Desk<OpenWord>> desks_;                 // one for each lane
-  std::vector<Index> blocks_;  // their bounds, in ranks
+  std::vector<Desk<OpenWord>> desks_;  // one for each lane
+  std::vector<Index> blocks_;          // their bounds, in ranks
+  std::size_t blocks_per_stage_ = 0;
   WordCounts words_;
   std::vector<std::int64_t> topic_sizes_;
 };

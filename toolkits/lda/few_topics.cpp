@@ -33,7 +33,8 @@ class Draw {
 
   static constexpr std::size_t width = desk_size;
 
-  void begin(Document document, const Token& token, auto& word, float /*alpha*/, std::uint64_t random) {
+  void begin(Document document, const Token& token, auto& word, float /*alpha*/,
+             std::uint64_t random) {
     --document.slots()[token.topic];
     word.remove(token.topic);
     fraction_ = fraction_of(random);
@@ -45,7 +46,8 @@ class Draw {
     for (std::size_t row = 0; row < rows; ++row) {
       Integers counts;
       std::memcpy(&counts, document.slots() + (row * lane_count), sizeof counts);
-      sum += (__builtin_convertvector(counts, Lanes) + alpha) * simd::load(weights + (row * lane_count));
+      sum += (__builtin_convertvector(counts, Lanes) + alpha) *
+             simd::load(weights + (row * lane_count));
       sums_[row] = sum;
     }
   }

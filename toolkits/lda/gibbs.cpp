@@ -31,8 +31,8 @@ struct Window {
 };
 
 std::uint32_t own_slot(const Document& document, const Token& token) {
-  const bool is_there =
-      token.slot < document.size() && document.format.topic(document.slots()[token.slot]) == token.topic;
+  const bool is_there = token.slot < document.size() &&
+                        document.format.topic(document.slots()[token.slot]) == token.topic;
   return is_there ? token.slot : document.find(token.topic);
 }
 
@@ -102,7 +102,8 @@ class RunningSums {
 };
 
 /// Gives the token another topic, whose slot is as `Document::find` gives it.
-[[gnu::always_inline]] inline void move(const Document& document, Token& token, std::uint32_t slot, Topic topic) {
+[[gnu::always_inline]] inline void move(const Document& document, Token& token, std::uint32_t slot,
+                                        Topic topic) {
   const std::uint32_t left = own_slot(document, token);
   if (slot == document.size()) {
     document.remove(left);

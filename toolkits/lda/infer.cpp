@@ -18,7 +18,8 @@ std::vector<Index> match_words(const Graph& graph, const TopicModel& model) {
   std::vector<Index> matches(words.size(), no_index);
   if (words.kind() == IdKind::names && model.names.size() > 0) {
     tsl::robin_map<std::string_view, Index> named;
-    for (Index word = 0; word < model.names.size(); ++word) named.emplace(model.names.name(word), word);
+    for (Index word = 0; word < model.names.size(); ++word)
+      named.emplace(model.names.name(word), word);
     for (std::size_t i = 0; i < words.size(); ++i) {
       if (const auto found = named.find(words.name(i)); found != named.end()) {
         matches[i] = found->second;
@@ -74,7 +75,8 @@ Inference infer(const Graph& graph, const TopicModel& model, const InferenceOpti
     Desk<FixedWord> desk = desk_for(model, topic_sizes, by_rank);
     lane.assign_at_random(model.topics, Random(options.seed, 0)());
     for (std::uint64_t sweep = 1; sweep <= options.burn_in + options.samples; ++sweep) {
-      resample(lane, lane.runs(), desk, {static_cast<float>(model.alpha), Random(options.seed, sweep)()});
+      resample(lane, lane.runs(), desk,
+               {static_cast<float>(model.alpha), Random(options.seed, sweep)()});
       if (sweep > options.burn_in) add_documents(sums[task], lane, model.topics);
     }
   });

@@ -15,11 +15,13 @@ Lane::Lane(const Corpus& corpus, Index first, Index last, Array<Entry> entries,
   std::size_t lines = 0;
   for (std::size_t i = 0; i < places_.size(); ++i) {
     places_[i] = static_cast<std::uint32_t>(lines);
-    const std::size_t slots = topics <= few_topics ? topics : std::min<std::size_t>(topics, starts[i + 1] - starts[i]);
+    const std::size_t slots =
+        topics <= few_topics ? topics : std::min<std::size_t>(topics, starts[i + 1] - starts[i]);
     const std::size_t chunks = slice_count(slots, Document::chunk);
     lines += slice_count(Document::header + (chunks * Document::chunk), alignment);
   }
-  if (lines > no_index) throw InputError("a thread's documents take over 256 GiB; use more threads");
+  if (lines > no_index)
+    throw InputError("a thread's documents take over 256 GiB; use more threads");
   constexpr std::size_t spare_lines = 8;  // for prefetching
   memory_.assign((lines + spare_lines) * alignment, 0);
   for (Index i = 0; i < places_.size(); ++i) {
@@ -88,7 +90,7 @@ void Lane::restore(std::span<const SavedDocument> saved) {
 }
 
 std::vector<Lane> make_lanes(Corpus& corpus, std::uint32_t topics) {
-  const std::vector<Index> starts = cut_evenly(corpus.document_starts, thread_count() * (getenv("LANES") ? atoi(getenv("LANES")) : 1));
+  const std::vector<Index> starts = cut_evenly(corpus.document_starts, thread_count());
   std::vector<Array<Entry>> parts(starts.size() - 1);
   std::vector<std::uint32_t> lane_of(starts.back());
   for (std::size_t lane = 0; lane < parts.size(); ++lane) {

@@ -37,7 +37,9 @@ struct Document {
   std::uint32_t& size() const { return memory[1]; }
   std::uint32_t* slots() const { return memory + header; }
 
-  Topic topic_in(std::uint32_t slot) const { return format.bits == 0 ? slot : format.topic(slots()[slot]); }
+  Topic topic_in(std::uint32_t slot) const {
+    return format.bits == 0 ? slot : format.topic(slots()[slot]);
+  }
 
   // The members below are for many topics.
 
@@ -54,7 +56,8 @@ struct Document {
       const auto places = [&](std::uint32_t from, Slots flags) {
         return std::bit_cast<Slots>((four_from(from) & mask) == topic) & flags;
       };
-      const Slots found = places(first, Slots{1, 2, 4, 8}) | places(first + 4, Slots{16, 32, 64, 128});
+      const Slots found =
+          places(first, Slots{1, 2, 4, 8}) | places(first + 4, Slots{16, 32, 64, 128});
       const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found);
       if (const std::uint64_t both = halves[0] | halves[1]; both != 0) {
         return first + std::countr_zero(both | both >> 32);
@@ -101,7 +104,8 @@ using SavedDocument = std::array<std::vector<Topic>, 2>;
 /// words' ranks, and within a word in that of their documents.
 class Lane {
  public:
-  /// The corpus's documents from `first` up to `last`, counted from its first. `entries` are theirs.
+  /// The corpus's documents from `first` up to `last`, counted from its first. `entries` are
+  /// theirs.
   Lane(const Corpus& corpus, Index first, Index last, Array<Entry> entries, std::uint32_t topics);
 
   Index first_index() const { return first_index_; }
@@ -110,7 +114,8 @@ class Lane {
   Document at(std::uint32_t place) { return {&memory_[std::size_t{place} * alignment], format_}; }
 
   void prefetch(std::uint32_t place, std::size_t lines) {
-    for (std::size_t line = 0; line < lines; ++line) __builtin_prefetch(at(place).memory + (line * alignment));
+    for (std::size_t line = 0; line < lines; ++line)
+      __builtin_prefetch(at(place).memory + (line * alignment));
   }
 
   /// Those of the words from `first` up to `last` that occur here.

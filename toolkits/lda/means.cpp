@@ -70,7 +70,8 @@ void add_documents(TopicRows& sums, Lane& lane, std::uint32_t topics) {
   add_sample(sums, lane.document_count(), topics, [&](std::size_t row, RowSum& sum) {
     const Document document = lane.document(row);
     for (std::uint32_t slot = 0; slot < document.size(); ++slot) {
-      sum.add(document.topic_in(slot), static_cast<float>(document.format.count(document.slots()[slot])));
+      sum.add(document.topic_in(slot),
+              static_cast<float>(document.format.count(document.slots()[slot])));
     }
   });
 }

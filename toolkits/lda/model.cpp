@@ -79,7 +79,8 @@ void TopicRows::sort() {
 
 std::vector<double> TopicModel::topic_sizes() const {
   std::vector<double> sizes(topics);
-  for (std::size_t i = 0; i < counts.topics.size(); ++i) sizes[counts.topics[i]] += counts.values[i];
+  for (std::size_t i = 0; i < counts.topics.size(); ++i)
+    sizes[counts.topics[i]] += counts.values[i];
   return sizes;
 }
 

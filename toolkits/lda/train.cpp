@@ -43,7 +43,7 @@ class Training {
     run_.progress.start("sampling", "tokens", options_.iterations ? limit * own_tokens() : 0);
     warm_up_ = std::min(options_.warm_up, limit - samples);
     burn_in(limit - samples);
-    const bool converged = has_settled();
+    const bool converged = has_settled() || options_.iterations == limit;
     for (std::uint64_t sample = 1; sample <= samples; ++sample) {
       sweep(sample == samples);
       add_samples();
@@ -72,7 +72,9 @@ class Training {
   }
 
   bool has_settled() const {
-    if (options_.iterations || likelihoods_.size() <= (warm_up_ / sweeps_per_round) + rounds_to_settle) return false;
+    if (options_.iterations ||
+        likelihoods_.size() <= (warm_up_ / sweeps_per_round) + rounds_to_settle)
+      return false;
     const double gain = likelihoods_.back() - likelihoods_.rbegin()[rounds_to_settle];
     return gain <= options_.tolerance * std::abs(likelihoods_.back());
   }

@@ -13,7 +13,8 @@ struct LdaRound {
   std::uint64_t sweeps = 0;
   double seconds = 0;         ///< since the call began
   double log_likelihood = 0;  ///< of the words and their topics, for each token
-  /// The topics as they stand. It is for worker 0, lasts as long as the call, and is not collective.
+  /// The topics as they stand. It is for worker 0, lasts as long as the call, and is not
+  /// collective.
   std::function<TopicModel()> model;
 };
 
@@ -40,7 +41,7 @@ struct LdaResult {
   std::uint64_t tokens = 0;
   std::uint64_t sweeps = 0;
   double log_likelihood = 0;  ///< as in the last round
-  bool converged = false;     ///< whether the tolerance ended the run
+  bool converged = false;     ///< false if `max_supersteps` ended the run
 };
 
 /// Throws InputError if the options are out of range.

@@ -17,12 +17,12 @@ WordCounts::WordCounts(const Corpus& corpus, std::uint32_t topics)
   cells_.resize(begin_.back() + 1);
 }
 
-void WordCounts::settle(std::span<std::int64_t> topic_sizes) {
+void WordCounts::settle(Index first, Index last, std::span<std::int64_t> topic_sizes) {
   PerThread<std::vector<std::int64_t>> changes;
-  parallel_slices(sizes_.size(), 256, [&](std::size_t first, std::size_t last) {
+  parallel_slices(last - first, 256, [&](std::size_t begin, std::size_t end) {
     std::vector<std::int64_t>& change = changes.mine();
     change.resize(topic_sizes.size());
-    for (std::size_t word = first; word < last; ++word) {
+    for (std::size_t word = first + begin; word < first + end; ++word) {
       Cell* kept = cells_.data() + begin_[word];
       std::uint32_t size = 0;
       for (const Cell cell : (*this)[word]) {

@@ -14,7 +14,8 @@ namespace gasket::topic_models {
 
 using Topic = std::uint16_t;
 
-/// Up to this, a draw weighs every topic. Each document has a slot for each, and words need no tree.
+/// Up to this, a draw weighs every topic. Each document has a slot for each, and words need no
+/// tree.
 inline constexpr std::uint32_t few_topics = 64;
 
 struct Priors {
@@ -38,8 +39,8 @@ class WordCounts {
     return {cells_.data() + begin_[word], sizes_[word]};
   }
 
-  /// Brings `topic_sizes` up to date.
-  void settle(std::span<std::int64_t> topic_sizes);
+  /// Brings `topic_sizes` up to date with the words from `first` up to `last`.
+  void settle(Index first, Index last, std::span<std::int64_t> topic_sizes);
 
   Bytes pack(Index first, Index last) const;
   void unpack(Index first, Index last, Reader bytes);
