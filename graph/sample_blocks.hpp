@@ -33,13 +33,16 @@ struct SampleBlock {
   }
 };
 
-/// The indices that LIBSVM rows name.
-struct IndexTally {
+/// What adds up over the shares.
+struct SampleTally {
+  /// Of the indices that LIBSVM rows name.
   std::uint32_t least = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t most = 0;
   std::uint64_t unknown = 0;  ///< values left out, as `SampleOptions::like` lacks their features
 
-  IndexTally operator+(const IndexTally& other) const;
+  std::uint64_t totals = 0;  ///< rows that are named as a spreadsheet's sums are
+
+  SampleTally operator+(const SampleTally& other) const;
 };
 
 struct SampleShare {
@@ -47,7 +50,7 @@ struct SampleShare {
   /// Without the classes and, for LIBSVM with no `like`, without the features.
   SampleColumns columns;
   std::string description;
-  IndexTally indices;
+  SampleTally tally;
   std::vector<SampleBlock> blocks;  ///< in order, and none empty
 };
 

@@ -24,6 +24,7 @@ using Strings = std::vector<std::string>;
 struct Whole {
   SampleColumns columns;
   bool sparse = false;
+  std::string description;
   std::string rows;  ///< `label: value value; ` for each, zeros included
 };
 
@@ -49,7 +50,7 @@ Whole read_whole(const SampleOptions& options, int workers = 1, int threads = 1)
       joined += texts[rank];
     }
     EXPECT_EQ(samples.total_rows, std::ranges::count(joined, ';'));
-    if (cluster.rank() == 0) whole = {samples.columns, samples.sparse, joined};
+    if (cluster.rank() == 0) whole = {samples.columns, samples.sparse, samples.description, joined};
   });
   return whole;
 }
@@ -155,6 +156,10 @@ TEST_F(ReadSamples, RefusesBadRowsWithTheirLine) {
       {"1 1:2\n1 4294967297:1\n", "rows:2: the index in '4294967297:1' is beyond the limit"},
       {"", "holds no rows"}};
   for (const auto& [text, words] : cases) EXPECT_THAT(refusal(text), HasSubstr(words));
+  EXPECT_THAT(refusal("ann,1\nbob,NA\ncy,3\n", {.ignore = {"1"}}),
+              HasSubstr("rows:2: column 2 is missing"));
+  EXPECT_THAT(read("id,x\na,1\nTotal,1\n", {.ignore = {"id"}}).description,
+              HasSubstr("a row named Total is read as data"));
   EXPECT_THAT(refusal("a,b\n1,2\n", {.labels = LabelUse::numbers}), HasSubstr("--label COLUMN"));
   EXPECT_THAT(refusal("a,b\n1,2\n", {.ignore = {"c"}}), HasSubstr("the columns are 'a', 'b'"));
   EXPECT_THAT(refusal("1,0\n2,1\n3,NA\n", {.label = "2", .labels = LabelUse::classes}),

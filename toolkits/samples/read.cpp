@@ -172,17 +172,22 @@ Samples read_samples(Cluster& cluster, const SampleOptions& options, const Progr
       options.paths.size() == 1 && options.paths[0] != "-" ? options.paths[0] : "the input";
   if (samples.total_rows == 0) throw InputError(name + " holds no rows");
 
-  const IndexTally indices = all_reduce(cluster, share.indices);
+  const SampleTally tally = all_reduce(cluster, share.tally);
   if (share.libsvm && options.like == nullptr) {
-    if (indices.least > indices.most) throw InputError(name + " holds labels, but no features");
-    columns.first_index = std::min<std::uint32_t>(indices.least, 1);
-    columns.feature_count = indices.most + 1 - columns.first_index;
+    if (tally.least > tally.most) throw InputError(name + " holds labels, but no features");
+    columns.first_index = std::min<std::uint32_t>(tally.least, 1);
+    columns.feature_count = tally.most + 1 - columns.first_index;
     if (columns.first_index == 0) samples.description += ", indices from 0";
   }
-  if (indices.unknown > 0) {
+  if (tally.unknown > 0) {
     samples.description +=
         fmt::format(", leaving out {} value{} of features that the training rows lack",
-                    indices.unknown, indices.unknown == 1 ? "" : "s");
+                    tally.unknown, tally.unknown == 1 ? "" : "s");
+  }
+  if (tally.totals > 0) {
+    samples.description +=
+        fmt::format("; {} named Total {} read as data", tally.totals == 1 ? "a row" : "rows",
+                    tally.totals == 1 ? "is" : "are");
   }
   const double cells = static_cast<double>(samples.total_rows) * columns.feature_count;
   const bool few = 4 * static_cast<double>(all_reduce(cluster, nonzeros)) < cells;

@@ -16,7 +16,7 @@ void BlockWriter::start(const Run& run) {
 void BlockWriter::finish() {
   seal();
   const std::scoped_lock lock(harvest_.adding);
-  harvest_.indices = harvest_.indices + indices;
+  harvest_.tally = harvest_.tally + tally;
 }
 
 void BlockWriter::expect(std::size_t bytes, std::size_t values, bool with_indices) {

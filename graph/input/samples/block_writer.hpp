@@ -16,7 +16,7 @@ namespace gasket::input::samples {
 struct Harvest {
   std::mutex adding;
   std::vector<SampleBlock> blocks;
-  IndexTally indices;
+  SampleTally tally;
 };
 
 struct LabelRules {
@@ -42,7 +42,7 @@ class BlockWriter : public ChunkParser {
 
   SampleBlock block;
   std::size_t used = 0;  ///< of the block's values
-  IndexTally indices;
+  SampleTally tally;
 
  private:
   std::uint32_t class_of(std::string_view label);

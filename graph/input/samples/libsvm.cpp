@@ -133,8 +133,8 @@ class LibsvmParser final : public BlockWriter {
     std::uint32_t* const row_indices = block.indices.data() + used;
     std::size_t kept = count;
     if (count > 0) {
-      indices.least = std::min(indices.least, row_indices[0]);
-      indices.most = std::max(indices.most, row_indices[count - 1]);
+      tally.least = std::min(tally.least, row_indices[0]);
+      tally.most = std::max(tally.most, row_indices[count - 1]);
       if (may_hold_zeros || !is_known(row_indices[0]) || !is_known(row_indices[count - 1])) {
         kept = 0;
         for (std::size_t i = 0; i < count; ++i) {
@@ -143,7 +143,7 @@ class LibsvmParser final : public BlockWriter {
           values[kept] = values[i];
           row_indices[kept] = row_indices[i];
           kept += known ? 1 : 0;
-          indices.unknown += known ? 0 : 1;
+          tally.unknown += known ? 0 : 1;
         }
       }
     }

@@ -52,7 +52,7 @@ SampleShare read_share(const SampleOptions& options, Share share, const Progress
   Harvest harvest;
   scan_chunks(scanned, share, progress,
               [&](std::size_t file) { return plans[file].make_parser(harvest, file); });
-  result.indices = harvest.indices;
+  result.tally = harvest.tally;
   result.blocks = std::move(harvest.blocks);
   std::ranges::sort(result.blocks, {},
                     [](const SampleBlock& block) { return std::pair(block.file, block.offset); });
@@ -70,8 +70,9 @@ std::string SampleColumns::name_of(std::uint32_t feature) const {
   return std::to_string(column + 1);
 }
 
-IndexTally IndexTally::operator+(const IndexTally& other) const {
-  return {std::min(least, other.least), std::max(most, other.most), unknown + other.unknown};
+SampleTally SampleTally::operator+(const SampleTally& other) const {
+  return {std::min(least, other.least), std::max(most, other.most), unknown + other.unknown,
+          totals + other.totals};
 }
 
 SampleShare read_sample_blocks(const SampleOptions& options, Share share,

@@ -26,6 +26,15 @@ struct TableShape {
   }
 };
 
+bool names_a_total(std::string_view text) {
+  const auto is_word = [&](std::string_view lower) {
+    return text.size() == lower.size() && lower_case(text) == lower;
+  };
+  // Most names fail at their first letter.
+  return !text.empty() && ((text[0] | ' ') == 't' || (text[0] | ' ') == 'g') &&
+         (is_word("total") || is_word("totals") || is_word("grand total"));
+}
+
 class TableParser final : public BlockWriter {
  public:
   TableParser(Harvest& harvest, std::size_t file, const std::shared_ptr<const TableShape>& shape)
@@ -69,6 +78,7 @@ class TableParser final : public BlockWriter {
       } else {
         std::string_view text;
         at = scan_text(at, separator, also, text);
+        if (names_a_total(text)) return nullptr;
         if (*role == label_role) label = text;
       }
       if (at == nullptr) return nullptr;
@@ -111,6 +121,7 @@ class TableParser final : public BlockWriter {
       if (!value) refuse_feature(column, fields[column]);
       block.values[used + static_cast<std::size_t>(roles[column])] = *value;
     }
+    if (std::ranges::any_of(fields, names_a_total)) ++tally.totals;
     end_row(label, shape_->feature_count);
   }
 
@@ -146,10 +157,23 @@ bool starts_with_column_numbers(const Table& table) {
   return numbered >= 5 || (numbered >= 2 && table.rows.size() > 1 && has_fractions(table.rows[1]));
 }
 
+/// A row of missing values is text above numbers too, and would make titles of the rows above it.
+bool is_headed_by_gaps(const Table& table) {
+  bool gaps = false;
+  for (std::size_t column = 0; column < table.header.size(); ++column) {
+    const std::string& name = table.header[column];
+    if (name.empty() || !holds_numbers(table.rows, column, table.separator)) continue;
+    if (!is_missing(name)) return false;
+    gaps = true;
+  }
+  return gaps;
+}
+
 Table sniff_samples(InputFile& file, const SampleOptions& options, const SampleColumns* like) {
   Table table = sniff_table(file, {options.header, true, [&](const Names& names) {
                                      return names_known_column(names, options, like);
                                    }});
+  if (!options.header && is_headed_by_gaps(table)) return sniff_table(file, {false});
   if (!options.header && table.header.empty() && !table.rows.empty() &&
       starts_with_column_numbers(table)) {
     table.header = table.rows[0].fields;
