@@ -1,5 +1,7 @@
 #include <gasket/partition/cuts/open_edges.hpp>
 
+#include <gasket/base/counting_sort.hpp>
+
 #include <algorithm>
 #include <bit>
 
@@ -23,28 +25,34 @@ OpenEdges::OpenEdges(const OwnedEdges& edges, Rank last_part)
 
 /// A counting sort, in which each tally serves a run of chunks.
 void OpenEdges::list_owners() {
-  const auto for_each_edge = [&](const auto& visit) {
+  const auto for_each_row = [&](const auto& visit) {
     parallel_tasks(tallies_.size(), [&](std::size_t task) {
       Index* const counts = tallies_[task].edges.data();
       const auto first_chunk = [&](std::size_t of) {
         return edges_->chunk_count() * of / tallies_.size();
       };
       for (std::size_t chunk = first_chunk(task); chunk < first_chunk(task + 1); ++chunk) {
-        edges_->for_each_owner(chunk, [&](Index owner) {
-          for (const Index head : edges_->row(owner)) {
-            if (head != owner) visit(owner, counts[head]);
-          }
-        });
+        edges_->for_each_owner(chunk,
+                               [&](Index owner) { visit(owner, edges_->row(owner), counts); });
       }
     });
   };
-  for_each_edge([](Index, Index& count) { ++count; });
+  for_each_row([](Index owner, std::span<const Index> heads, Index* counts) {
+    for (const Index head : heads) counts[head] += head != owner ? 1 : 0;
+  });
   EdgeIndex total = 0;
   for (Index head = 0; head < owners_begin_.size(); ++head) {
     owners_begin_[head] = total;
     for (Tally& tally : tallies_) total += std::exchange(tally.edges[head], total);
   }
-  for_each_edge([owners = owners_.data()](Index owner, Index& next) { owners[next++] = owner; });
+  for_each_row([owners = owners_.data()](Index owner, std::span<const Index> heads, Index* next) {
+    scatter_items(
+        0, heads.size(), [=](std::size_t i) { return heads[i]; },
+        [=](Index head) { return std::exchange(next[head], next[head] + (head != owner ? 1 : 0)); },
+        [=](Index place, Index head) {
+          if (head != owner) owners[place] = owner;
+        });
+  });
   owners_end_ = tallies_.back().edges;
   for (Tally& tally : tallies_) std::ranges::fill(tally.edges, 0);
 }
