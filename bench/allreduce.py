@@ -11,9 +11,17 @@ from table import Column, print_ratios
 from timing import Figures, best_of, execute, exit_on_failure
 
 # mpirun listens on every interface, so it gets a network of its own.
-ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+ISOLATED = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+]
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"]
-OVER_TCP = "--mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include lo".split()
+OVER_TCP = ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self", "--mca", "btl_tcp_if_include", "lo"]
 CALLS = 8
 
 MPI_SIDE = """

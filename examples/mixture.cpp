@@ -75,6 +75,7 @@ void refit(Mixture& mixture, const std::vector<double>& moments) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_main catches what the job throws
 int main(int argc, char** argv) {
   int components = 2;
   std::uint64_t iterations = 100;

@@ -56,6 +56,7 @@ void write_strengths(gasket::Task& task, gasket::Table<double>& table) {
   });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_main catches what the job throws
 int main(int argc, char** argv) {
   std::uint64_t epochs = 10;
   const auto job = [&](gasket::Task& task) {

@@ -12,8 +12,8 @@ namespace gasket::tables {
 
 using detail::Slot;
 
-/// A bit for each slot, and one for each word of those that is in use, so that a clock which touches
-/// few rows of a large table costs little. It grows as slots are inserted.
+/// A bit for each slot, and one for each word of those that is in use, so that a clock which
+/// touches few rows of a large table costs little. It grows as slots are inserted.
 class SlotSet {
  public:
   explicit SlotSet(std::size_t slots = 0) { make_room_for(slots); }
