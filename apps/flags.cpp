@@ -50,7 +50,7 @@ void add_input_flags(CLI::App& app, Scope scope, Settings& settings) {
   add_opposites(app, input.header, "--header", "The first row names the columns", "--no-header",
                 "The first row is data");
   if (scope == Scope::rows) {
-    app.add_option("--format", input.format, "Over what the file looks like");
+    app.add_option("--format", input.format, "Over what the file looks like")->type_name("NAME");
     return;
   }
   add_opposites(app, input.directed, "--directed", "Edges run from the first column to the second",

@@ -205,7 +205,10 @@ void Task::write_edge_values(const std::string& name, Values values) {
 void Task::write_file(const std::function<void(OutputFile&)>& write) {
   if (cluster_->rank() != 0) return;
   const UsageMeter meter(*cluster_, writing_);
+  const auto built = [&] { return graph_ ? graph_->report().build_seconds : 0; };
+  const double built_before = built();
   write(*start_writing());
+  writing_.seconds -= built() - built_before;  // a view that `write` needed counts as `build`
 }
 
 OutputFile& Task::add_file(const std::string& path) {

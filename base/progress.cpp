@@ -26,6 +26,7 @@ struct Progress::State {
   const char* phase = nullptr;
   const char* unit = "";
   std::uint64_t total = 0;
+  double share_before = 0;  // anything was counted, as when a run resumes
   Stopwatch phase_clock;
   std::vector<Curve> curves;
 };
@@ -36,6 +37,7 @@ void Progress::start(const char* phase, const char* unit, std::uint64_t total) c
   const std::scoped_lock lock(state_->mutex);
   state_->done = 0;
   state_->total = total;
+  state_->share_before = 0;
   state_->unit = unit;
   state_->phase = phase;
   state_->phase_clock = {};
@@ -46,8 +48,11 @@ void Progress::advance(std::uint64_t amount) const { state_->done += amount; }
 void Progress::estimate(double share_done) const {
   constexpr double least_share = 1e-6;  // which keeps the total within its type
   const std::scoped_lock lock(state_->mutex);
-  const double total = static_cast<double>(state_->done) / std::min(1.0, share_done);
-  state_->total = share_done >= least_share ? static_cast<std::uint64_t>(total) : 0;
+  const auto done = static_cast<double>(state_->done);
+  if (done == 0) state_->share_before = share_done;
+  const double share = (share_done - state_->share_before) / (1 - state_->share_before);
+  state_->total =
+      share >= least_share ? static_cast<std::uint64_t>(done / std::min(1.0, share)) : 0;
 }
 
 void Progress::plot(const char* measure, double value) const {

@@ -6,6 +6,15 @@ install(TARGETS gasket_library ${layers} EXPORT gasket-targets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(GASKET_COMMAND)
   install(TARGETS gasket)
+  set(shells bash zsh fish)
+  set(folders bash-completion/completions zsh/vendor-completions fish/vendor_completions.d)
+  set(names gasket _gasket gasket.fish)
+  foreach(shell folder name IN ZIP_LISTS shells folders names)
+    set(script ${PROJECT_BINARY_DIR}/completion.${shell})
+    install(CODE "execute_process(COMMAND \"$<TARGET_FILE:gasket>\" completion ${shell}
+      OUTPUT_FILE \"${script}\" COMMAND_ERROR_IS_FATAL ANY)")
+    install(FILES ${script} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder} RENAME ${name})
+  endforeach()
 endif()
 
 configure_file(cmake/install_headers.cmake.in install_headers.cmake @ONLY)

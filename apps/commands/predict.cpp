@@ -13,10 +13,11 @@
 namespace gasket::commands {
 
 std::vector<Flag> ReadingFlags::after(std::vector<Flag> own) {
-  own.insert(own.end(), {{"--columns", &columns, "The columns to read, by name or from 1"},
-                         {"--format", &format, "Over what the file looks like"},
-                         {"--header", &header, "The first row names the columns"},
-                         {"--no-header", &no_header, "The first row is data"}});
+  own.insert(own.end(),
+             {{"--columns", &columns, "The columns to read, by name or from 1", false, "A,B,..."},
+              {"--format", &format, "Over what the file looks like", false, "NAME"},
+              {"--header", &header, "The first row names the columns"},
+              {"--no-header", &no_header, "The first row is data"}});
   return own;
 }
 

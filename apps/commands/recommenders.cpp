@@ -16,6 +16,8 @@
 namespace gasket::commands {
 namespace {
 
+constexpr std::uint64_t als_rounds = 10;  // unless --iterations is given
+
 struct TrainingFlags {
   FactorOptions options;
   std::string test;
@@ -138,13 +140,16 @@ void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) traine
   test =
       broadcast(task.cluster(), read_beside(task, roles.validate, weights_for(options.implicit)));
   const RatingRows to_predict = read_beside(task, roles.predict, WeightUse::none);
-  options.on_round =
-      [&, quickest = std::numeric_limits<double>::infinity()](const TrainingRound& round) mutable {
-        quickest = std::min(quickest, round.seconds);
-        task.metric("round_seconds", quickest);
-        task.note(describe(round, options.top));
-        plot(task.options().progress, round);
-      };
+  options.on_round = [&, quickest = std::numeric_limits<double>::infinity()](
+                         const TrainingRound& round) mutable {
+    quickest = std::min(quickest, round.seconds);
+    task.metric("round_seconds", quickest);
+    task.note(describe(round, options.top));
+    plot(task.options().progress, round);
+    if (trainer != gasket::als) return;  // sgd counts its epochs
+    task.options().progress.estimate(static_cast<double>(round.number) /
+                                     static_cast<double>(options.iterations.value_or(als_rounds)));
+  };
   const TrainedModel trained = trainer(task.graph(), options, task.options());
   summarise(task, flags, trained);
 
@@ -187,7 +192,7 @@ Command als() {
       .summary = "Train a recommender on ratings or clicks, by alternating least squares",
       .flags = training_flags(
           *flags,
-          {{"--iterations", &options.iterations, "Rounds (default: 10)"},
+          {{"--iterations", &options.iterations, fmt::format("Rounds (default: {})", als_rounds)},
            {"--implicit", &options.implicit,
             "Rows are clicks or counts, and --lambda is at most 30 by default"},
            {"--alpha", &options.alpha, "A count's confidence is 1 + alpha * count (default: 1)"},
@@ -244,6 +249,7 @@ Command recommend() {
                        weights_for(model.objective.implicit));
       if (fresh->pairs.empty()) throw InputError(flags->ratings + " holds no ratings");
     }
+    task.options().progress.start("computing");
     const auto [lists, unknown_users, unknown_ratings] =
         gasket::recommend(model, list_options(task, *flags), fresh ? &*fresh : nullptr);
     write_lists(task, model, lists, Owners::users);
@@ -273,6 +279,7 @@ Command similar() {
   const auto flags = std::make_shared<QueryFlags>();
   const auto run = [flags](Task& task) {
     const FactorModel model = load_model(task.settings.input.paths[0]);
+    task.options().progress.start("computing");
     write_lists(task, model, gasket::similar(model, list_options(task, *flags)), Owners::items);
   };
   return {.name = "similar",

@@ -1,18 +1,20 @@
 #include <gasket/apps/report/report.hpp>
 
 #include <gasket/apps/quantities.hpp>
+#include <gasket/graph/input/input_file.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 namespace gasket::report {
 namespace {
 
-constexpr double much_waiting = 0.25;   // of the workers' time while computing
-constexpr double much_imbalance = 1.2;  // the busiest worker over the mean
+constexpr double much_waiting = 0.25;    // of the workers' time while computing
+constexpr double settled_share = 0.002;  // of a curve's last value
 constexpr double short_superstep_seconds = 1e-3;
 constexpr double short_run_seconds = 0.2;
 
@@ -59,21 +61,29 @@ Machine fullest_machine(const TaskStats& stats) {
 }
 
 Remedies for_loading(const Report& report) {
+  const Settings& settings = report.settings;
   if (report.read_as.empty()) {
-    if (!report.settings.reads_graph) return {};
-    return {"A plain file is parsed on all threads; one that is compressed or piped loads slower."};
+    const bool is_streamed = std::ranges::any_of(settings.input.paths, [](const std::string& path) {
+      return path == "-" || input::without_compression(path) != path;
+    });
+    if (!is_streamed) return {};
+    return {"A compressed or piped input arrives through one thread. A plain file loads sooner."};
   }
-  if (mentions(report.read_as, "saved cut")) return {};
+  const bool saves_it =
+      settings.output.path.ends_with(".gsk") || settings.output.path.ends_with(".gsc");
+  if (saves_it || mentions(report.read_as, "saved cut")) return {};
+  const char* sides = settings.input.bipartite ? " --bipartite" : "";
   if (report.stats.workers.size() > 1) {
     return {
-        fmt::format("`gasket partition INPUT --parts {} -o graph.gsc` saves the graph with its "
+        fmt::format("`gasket partition INPUT{} --parts {} -o graph.gsc` saves the graph with its "
                     "cut. Runs on that file neither parse nor cut.",
-                    report.stats.workers.size())};
+                    sides, report.stats.workers.size())};
   }
   if (mentions(report.read_as, "binary format")) return {};
   return {
-      "`gasket convert INPUT -o graph.gsk` saves the graph in a form that needs no parsing. "
-      "Use that file for later runs."};
+      fmt::format("`gasket convert INPUT{} -o graph.gsk` saves the graph in a form that needs no "
+                  "parsing. Use that file for later runs.",
+                  sides)};
 }
 
 Remedies for_cutting(const Report& report) {
@@ -98,25 +108,34 @@ Remedies for_waiting(const Report& report, Balance balance) {
   }
   const double superstep_seconds =
       stats.compute_seconds / static_cast<double>(std::max<std::uint64_t>(stats.run.supersteps, 1));
-  if (stats.run.supersteps > 1 && superstep_seconds < short_superstep_seconds) {
-    remedies.push_back(
-        fmt::format("A superstep took only {}, too little to pay for its messages. Use fewer "
-                    "`--workers`, with more `--threads` each.",
-                    duration_text(superstep_seconds)));
-  } else if (balance.imbalance > much_imbalance) {
-    remedies.push_back(
-        fmt::format("The busiest worker did {:.1f} times the mean of the work. Threads even out "
-                    "their work, so use fewer `--workers`, with more `--threads` each.",
-                    balance.imbalance));
-  } else if (stats.run.engine == Engine::sync) {
+  const double waiting_for_the_busiest = 1 - (1 / balance.imbalance);
+  const bool is_uneven = waiting_for_the_busiest > balance.waiting / 2;
+  const bool is_short = stats.run.supersteps > 1 && superstep_seconds < short_superstep_seconds;
+  std::string cause = "Most of the waiting was for messages on their way.";
+  if (is_uneven) {
+    cause =
+        fmt::format("The busiest worker did {:.1f} times the mean of the work.", balance.imbalance);
+  } else if (is_short) {
+    cause = fmt::format("A superstep took only {}, too little to pay for its messages.",
+                        duration_text(superstep_seconds));
+  }
+  remedies.push_back(cause + " Use fewer `--workers`, with more `--threads` each.");
+  if (!is_uneven && stats.run.engine == Engine::sync && stats.run.supersteps > 1) {
     remedies.emplace_back(
-        "The work was even, so the time went on messages. If the algorithm runs on it, "
-        "`--engine ssp` computes while they travel.");
-  } else {
-    remedies.emplace_back(
-        "The work was even, so the time went on messages. Fewer `--workers` would send fewer.");
+        "If the algorithm allows it, `--engine ssp` computes while messages travel.");
   }
   return remedies;
+}
+
+/// The round from which the curve stayed close to its last value.
+std::uint64_t settled_at(const Progress::Curve& curve) {
+  const double last = curve.points.back().value;
+  auto point = curve.points.rbegin();
+  while (std::next(point) != curve.points.rend() &&
+         std::abs(std::next(point)->value - last) <= settled_share * std::abs(last)) {
+    ++point;
+  }
+  return point->round;
 }
 
 Remedies for_computing(const Report& report) {
@@ -129,9 +148,21 @@ Remedies for_computing(const Report& report) {
     remedies.emplace_back(
         "`--engine async` schedules each update by itself. Try the algorithm's default engine.");
   }
+  if (!report.curves.empty()) {
+    // Toolkits plot the error on test data, which is what matters, after that in training.
+    const Progress::Curve& curve = report.curves.back();
+    const std::uint64_t rounds = curve.points.back().round;
+    if (const std::uint64_t settled = settled_at(curve); settled <= rounds / 2) {
+      remedies.push_back(
+          fmt::format("From round {} of {}, the {} was within {:g}% of its last value. Fewer "
+                      "`--iterations` may do.",
+                      settled, rounds, curve.measure, 100 * settled_share));
+    }
+  }
   const Machine machine = fullest_machine(report.stats);
   if (machine.threads == machine.cores) {
-    remedies.emplace_back("Every core had a thread, so only more cores would add speed.");
+    remedies.emplace_back(
+        "Every core had a thread, so more threads need a larger machine, or several.");
   }
   return remedies;
 }

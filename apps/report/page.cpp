@@ -5,11 +5,11 @@
 #include <gasket/apps/report/charts.hpp>
 #include <gasket/apps/report/style.hpp>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <map>
 
 namespace gasket::report {
 namespace {
@@ -205,8 +205,9 @@ Html cut_quality(const Report& report) {
 }
 
 Html summary(const std::vector<std::string>& notes) {
-  if (notes.empty()) return {};
-  return markup("<pre>{}</pre>", fmt::format("{}", fmt::join(notes, "\n")));
+  Html lines;
+  for (const std::string& note : notes) lines += markup(R"(<pre class="line">{}</pre>)", note);
+  return lines;
 }
 
 }  // namespace

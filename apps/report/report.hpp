@@ -42,7 +42,7 @@ std::vector<Phase> phases_of(const TaskStats& stats);
 /// The replication factor to expect if each edge went to a random part.
 double random_replication(const Report& report);
 
-/// Its texts hold nothing from the data, and have `code` between backticks.
+/// Its texts have `code` between backticks.
 struct Advice {
   std::string limit;
   std::vector<std::string> remedies;

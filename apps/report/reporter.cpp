@@ -17,6 +17,13 @@ constexpr std::size_t rows_shown = 10;
 constexpr std::size_t notes_at_each_end = 30;
 constexpr std::size_t longest_field = 200;
 
+std::string shortened(const std::string& field) {
+  if (field.size() <= longest_field) return field;
+  std::size_t size = longest_field;
+  while (size > longest_field - 3 && (field[size] & 0xc0) == 0x80) --size;  // inside a character
+  return field.substr(0, size) + "…";
+}
+
 /// Takes one field off the text, as RowWriter wrote it, but not what ends it.
 std::string take_field(std::string_view& text, OutputFormat format) {
   const char* ends = format == OutputFormat::csv ? ",\n" : "\t\n";
@@ -38,7 +45,7 @@ std::string take_field(std::string_view& text, OutputFormat format) {
     }
   }
   text.remove_prefix(size);
-  return field.size() > longest_field ? field.substr(0, longest_field) + "…" : field;
+  return shortened(field);
 }
 
 /// The first whole rows of a text, up to an empty line.

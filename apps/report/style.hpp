@@ -21,6 +21,7 @@ ul {{ padding-left: 20px }}
 code, pre {{ font: 12.5px/1.6 ui-monospace, monospace }}
 code {{ padding: 1px 5px; border-radius: 4px; background: var(--wash) }}
 pre {{ margin: 0; white-space: pre-wrap }}
+pre.line {{ padding-left: 2ch; text-indent: -2ch }}
 h1, pre, code, dd, dt, .text {{ overflow-wrap: anywhere }}
 header p, header pre, footer, dt, th, figcaption, .legend, .aside {{ color: var(--faint) }}
 header pre {{ margin-top: 6px }}
@@ -43,9 +44,9 @@ th {{ font-size: 12px; font-weight: 400 }}
 tr + tr td {{ border-top: 1px solid var(--rule) }}
 th:first-child, td:first-child {{ padding-left: 0 }}
 .label, .text {{ text-align: left }}
-td.text {{ white-space: pre-wrap }}
+td.text {{ min-width: 9ch; white-space: pre-wrap }}
 td.gauge {{ width: 45%; min-width: 70px }}
-.excerpt td.gauge {{ width: 25% }}
+.excerpt td.gauge {{ width: 25%; min-width: 40px }}
 
 .first {{ color: var(--first) }}
 .second {{ color: var(--second) }}

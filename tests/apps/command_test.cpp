@@ -105,7 +105,8 @@ TEST_P(Results, HaveStatisticsWhosePhasesAddUp) {
   }
   EXPECT_EQ(stat("bytes_sent") > 0, GetParam() > 1);
   EXPECT_EQ(stat("partition") > 0, GetParam() > 1);
-  for (const char* command : {"color --largest-component", "sssp --source 2", "info", "convert"}) {
+  for (const char* command : {"color --largest-component", "sssp --source 2", "info", "convert",
+                              "convert --undirected -o g.gsk"}) {
     gasket(fmt::format("{} g.txt --stats stats.json", command));
     double sum = 0;
     for (const char* phase : {"load", "partition", "build", "compute", "write"}) {

@@ -161,16 +161,29 @@ TEST_F(Advice, ForSlowLoadingIsToSaveTheGraphUnlessItIsSaved) {
 
 TEST_F(Advice, ForWaitingDependsOnItsCause) {
   stats.compute_seconds = 6;
-  EXPECT_TRUE(says("only more cores"));
+  EXPECT_TRUE(says("Every core had a thread"));
+  stats.run.supersteps = 60;
   stats.workers[0].computing = {6, 3};
   stats.workers[1].computing = {6, 3};
   EXPECT_TRUE(says("50% of that waiting"));
   EXPECT_TRUE(says("--engine ssp"));
+  stats.run.supersteps = 60'000;
+  EXPECT_TRUE(says("A superstep took only 0.10 ms"));
   stats.workers[0].computing = {6, 0};
   stats.workers[1].computing = {6, 4};
   EXPECT_TRUE(says("busiest worker did 1.5 times"));
-  stats.run.supersteps = 60'000;
-  EXPECT_TRUE(says("A superstep took only 0.10 ms"));
+  EXPECT_FALSE(says("--engine ssp"));
+}
+
+TEST_F(Advice, NoticesRoundsThatChangedNothing) {
+  stats.compute_seconds = 6;
+  const Progress progress;
+  for (const double error : {3.0, 1.001, 1.0005, 1.0}) progress.plot("test error", error);
+  run.curves = progress.curves();
+  EXPECT_TRUE(says("From round 2 of 4, the test error was within 0.2%"));
+  progress.plot("test error", 0.9);
+  run.curves = progress.curves();
+  EXPECT_FALSE(says("--iterations"));
 }
 
 TEST_F(Advice, CountsThreadsOnEachMachine) {

@@ -148,6 +148,11 @@ TEST(ProgressLine, TakesItsTotalFromAnEstimate) {
     progress.estimate(share);
     EXPECT_EQ(progress.snapshot().total, total) << share;
   }
+  progress.start("computing", "updates");
+  progress.estimate(0.5);  // as a run resumes
+  progress.advance(100);
+  progress.estimate(0.75);
+  EXPECT_EQ(progress.snapshot().total, 200);
 }
 
 TEST(ProgressLine, IsPlainInALog) {
