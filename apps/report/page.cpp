@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iterator>
 
 namespace gasket::report {
 namespace {
@@ -113,10 +114,11 @@ Html convergence(std::vector<Progress::Curve> curves) {
   Html sections;
   while (!curves.empty()) {
     const std::string word = last_word(curves[0]);
-    const auto others = std::stable_partition(
-        curves.begin(), curves.end(), [&](const auto& curve) { return last_word(curve) == word; });
-    sections += section("Convergence", line_chart({curves.begin(), others}));
-    curves.erase(curves.begin(), others);
+    const auto is_alike = [&](const Progress::Curve& curve) { return last_word(curve) == word; };
+    std::vector<Progress::Curve> alike;
+    std::ranges::copy_if(curves, std::back_inserter(alike), is_alike);
+    std::erase_if(curves, is_alike);
+    sections += section("Convergence", line_chart(alike));
   }
   return sections;
 }

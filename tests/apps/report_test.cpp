@@ -128,7 +128,7 @@ TEST(ReportText, IsEscapedAndSpellsOutWhatCannotBeShown) {
 
 /// Two workers of two threads, on four cores, for which each phase has taken a second.
 class Advice : public testing::Test {
- protected:
+ public:
   Advice() {
     const WorkerStats worker = {.computing = {.seconds = 1}, .threads = 2, .cores = 4};
     stats.workers = {worker, worker};
