@@ -32,7 +32,8 @@ InputOptions ReadingFlags::for_file(const std::string& path) const {
 
 std::vector<Command> prediction() {
   const auto flags = std::make_shared<ReadingFlags>();
-  const auto run = [flags](Task& task) {
+  const auto probabilities = std::make_shared<bool>();
+  const auto run = [flags, probabilities](Task& task) {
     if (task.settings.output.top) {
       throw InputError("predict scores every row; for the best items, use recommend --top");
     }
@@ -46,11 +47,13 @@ std::vector<Command> prediction() {
     if (!predictors.contains(kind)) {
       throw InputError(fmt::format("{} is a {} model, which this gasket lacks", folder, kind));
     }
-    predictors.at(kind)(task, folder, flags->for_file(task.settings.input.paths[1]));
+    const auto predictor = *probabilities ? predict_probabilities : predictors.at(kind);
+    predictor(task, folder, flags->for_file(task.settings.input.paths[1]));
   };
   return {{"predict",
            "Apply a MODEL to each row of a FILE",
-           flags->after({}),
+           flags->after(
+               {{"--probabilities", probabilities.get(), "Of each class, from a logistic model"}}),
            run,
            Scope::query,
            {"MODEL", "FILE"},

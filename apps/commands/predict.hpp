@@ -21,6 +21,7 @@ struct ReadingFlags {
 
 void predict_ratings(Task& task, const std::string& folder, const InputOptions& input);
 void predict_linear(Task& task, const std::string& folder, const InputOptions& input);
+void predict_probabilities(Task& task, const std::string& folder, const InputOptions& input);
 void predict_kmeans(Task& task, const std::string& folder, const InputOptions& input);
 void predict_lda(Task& task, const std::string& folder, const InputOptions& input);
 
