@@ -3,9 +3,7 @@
 #include <gasket/base/parallel.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
-#include <cmath>
 #include <deque>
 #include <mutex>
 
@@ -14,71 +12,23 @@ namespace {
 
 class alignas(64) FifoQueue final : public WorkQueue {
  public:
-  void push(std::span<Scheduled> entries) override {
+  std::size_t push(std::span<Scheduled> entries) override {
     const std::scoped_lock lock(mutex_);
     for (const Scheduled& entry : entries) queue_.push_back(entry.vertex);
+    return 0;
   }
 
-  void pop(std::size_t most, std::vector<Index>& vertices) override {
+  std::size_t pop(std::size_t most, std::vector<Index>& vertices) override {
     const std::scoped_lock lock(mutex_);
     const auto end = queue_.begin() + static_cast<std::ptrdiff_t>(std::min(most, queue_.size()));
     vertices.insert(vertices.end(), queue_.begin(), end);
     queue_.erase(queue_.begin(), end);
+    return 0;
   }
 
  private:
   std::mutex mutex_;
   std::deque<Index> queue_;
-};
-
-/// A heap for each thread, to which it pushes. A thread pops from whichever has the highest top, so
-/// threads seldom meet and the order stays close to exact.
-class PriorityQueue final : public WorkQueue {
- public:
-  explicit PriorityQueue(int threads) : heaps_(threads) {}
-
-  void push(std::span<Scheduled> entries) override {
-    Heap& heap = heaps_[thread_index()];
-    const std::scoped_lock lock(heap.mutex);
-    for (const Scheduled& entry : entries) {
-      // An empty heap's top is minus infinity, and a NaN would break the order.
-      heap.entries.push_back({std::fmax(entry.priority, lowest), entry.vertex});
-      std::ranges::push_heap(heap.entries, {}, &Scheduled::priority);
-    }
-    heap.note_top();
-  }
-
-  void pop(std::size_t most, std::vector<Index>& vertices) override {
-    Heap* best = &heaps_[thread_index()];
-    for (Heap& heap : heaps_) {
-      if (heap.top.load(std::memory_order_relaxed) > best->top.load(std::memory_order_relaxed)) {
-        best = &heap;
-      }
-    }
-    const std::scoped_lock lock(best->mutex);
-    for (; most > 0 && !best->entries.empty(); --most) {
-      std::ranges::pop_heap(best->entries, {}, &Scheduled::priority);
-      vertices.push_back(best->entries.back().vertex);
-      best->entries.pop_back();
-    }
-    best->note_top();
-  }
-
- private:
-  static constexpr double lowest = std::numeric_limits<double>::lowest();
-  static constexpr double empty = -std::numeric_limits<double>::infinity();
-
-  struct alignas(64) Heap {
-    std::mutex mutex;
-    std::vector<Scheduled> entries;
-    std::atomic<double> top = empty;
-
-    void note_top() {
-      top.store(entries.empty() ? empty : entries[0].priority, std::memory_order_relaxed);
-    }
-  };
-
-  std::vector<Heap> heaps_;
 };
 
 /// Goes round the masters in their local order, which follows memory.
@@ -87,7 +37,7 @@ class alignas(64) SweepQueue final : public WorkQueue {
   explicit SweepQueue(Index master_count)
       : waiting_(slice_count(master_count, 64)), occupied_(slice_count(waiting_.size(), 64)) {}
 
-  void push(std::span<Scheduled> entries) override {
+  std::size_t push(std::span<Scheduled> entries) override {
     const std::scoped_lock lock(mutex_);
     for (const Scheduled& entry : entries) {
       const Index word = entry.vertex / 64;
@@ -95,9 +45,10 @@ class alignas(64) SweepQueue final : public WorkQueue {
       occupied_[word / 64] |= bit(word);
     }
     count_ += entries.size();
+    return 0;
   }
 
-  void pop(std::size_t most, std::vector<Index>& vertices) override {
+  std::size_t pop(std::size_t most, std::vector<Index>& vertices) override {
     const std::scoped_lock lock(mutex_);
     most = std::min(most, count_);
     count_ -= most;
@@ -115,6 +66,7 @@ class alignas(64) SweepQueue final : public WorkQueue {
       vertices.push_back(static_cast<Index>(next_++));
       --most;
     }
+    return 0;
   }
 
  private:
@@ -143,7 +95,7 @@ class QueuePerThread final : public WorkQueue {
   explicit QueuePerThread(std::vector<std::unique_ptr<WorkQueue>> queues)
       : queues_(std::move(queues)) {}
 
-  void push(std::span<Scheduled> entries) override {
+  std::size_t push(std::span<Scheduled> entries) override {
     while (!entries.empty()) {
       const Index thread = thread_of(entries[0]);
       const std::span<Scheduled> rest = std::ranges::partition(
@@ -151,13 +103,15 @@ class QueuePerThread final : public WorkQueue {
       queues_[thread]->push(entries.first(entries.size() - rest.size()));
       entries = rest;
     }
+    return 0;
   }
 
-  void pop(std::size_t most, std::vector<Index>& vertices) override {
+  std::size_t pop(std::size_t most, std::vector<Index>& vertices) override {
     const std::size_t before = vertices.size();
     for (std::size_t i = 0; i < queues_.size() && vertices.size() == before; ++i) {
       queues_[(thread_index() + i) % queues_.size()]->pop(most, vertices);
     }
+    return 0;
   }
 
  private:
@@ -172,7 +126,7 @@ class QueuePerThread final : public WorkQueue {
 }  // namespace
 
 std::unique_ptr<WorkQueue> WorkQueue::make(Scheduler scheduler, Index master_count, int threads) {
-  if (scheduler == Scheduler::priority) return std::make_unique<PriorityQueue>(threads);
+  if (scheduler == Scheduler::priority) return by_priority(master_count, threads);
   if (threads > 1) {
     std::vector<std::unique_ptr<WorkQueue>> queues(threads);
     std::ranges::generate(queues, [&] { return make(scheduler, master_count, 1); });

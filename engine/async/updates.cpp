@@ -64,17 +64,20 @@ bool Updates::advance(Desk& desk) {
 void Updates::take_from_queue(Desk& desk) {
   if (desk.claims.size() + desk.visits.size() >= most_waiting) return;
   if (travelling_.load(std::memory_order_relaxed) >= most_travelling) return;
-  if (!paused_.load(std::memory_order_relaxed)) return queue_->pop(batch_size, desk.claims);
+  if (!paused_.load(std::memory_order_relaxed)) {
+    desk.work_change -= static_cast<std::int64_t>(queue_->pop(batch_size, desk.claims));
+    return;
+  }
   const std::scoped_lock lock(rare_mutex_);
   const std::size_t before = held_back_.size();
-  queue_->pop(layout_.master_count, held_back_);
-  desk.work_change -= static_cast<std::int64_t>(held_back_.size() - before);
+  const std::size_t dropped = queue_->pop(layout_.master_count, held_back_);
+  desk.work_change -= static_cast<std::int64_t>(held_back_.size() - before + dropped);
 }
 
 /// Returns false if the master's last update is still under way.
 bool Updates::start(Index master, Desk& desk) {
   const std::atomic_ref signalled(kernel_.signalled[master]);
-  if (signalled.load() == 0) return true;  // an entry of higher priority has come first
+  if (signalled.load() == 0) return true;  // the last update has taken this signal in
   if (turns_[master].running.exchange(true, std::memory_order_acquire)) return false;
   if (signalled.exchange(0) == 0) {
     turns_[master].running.store(false, std::memory_order_release);
@@ -225,7 +228,9 @@ void Updates::settle(Desk& desk) {
   // Counted before another thread can take it, so that the count is never too low.
   const std::int64_t change = std::exchange(desk.work_change, 0) + std::ssize(desk.to_schedule);
   if (change != 0) work_.fetch_add(change);
-  if (!desk.to_schedule.empty()) queue_->push(desk.to_schedule);
+  if (desk.to_schedule.empty()) return;
+  const auto dropped = static_cast<std::int64_t>(queue_->push(desk.to_schedule));
+  if (dropped != 0) work_.fetch_sub(dropped);
   desk.to_schedule.clear();
 }
 
