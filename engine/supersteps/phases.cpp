@@ -50,14 +50,6 @@ void write_scatter_bits(std::span<const Index> masters, std::span<const std::uin
   }
 }
 
-template <class Visit>
-void read_scatter_bits(std::span<const Index> mirrors, Reader& reader, const Visit& visit) {
-  const std::byte* bits = reader.take(slice_count(mirrors.size(), 8));
-  for (std::size_t i = 0; i < mirrors.size(); ++i) {
-    visit(mirrors[i], std::to_integer<std::uint8_t>(bits[i / 8] >> i % 8) & 1);
-  }
-}
-
 }  // namespace
 
 Phases::Phases(Run& run)
@@ -69,6 +61,7 @@ Phases::Phases(Run& run)
       ghost_route_(run.ghost_route),
       first_merged_strip_(strips_.holding(sums_route_.first_master)),
       first_mirror_strip_(strips_.holding(layout_.master_count)),
+      scatterers_(layout_.local_count()),
       outgoing_(run.cluster.size()) {
   collect_lanes(1);
 }
@@ -219,15 +212,12 @@ Report Phases::apply() {
       if (begin < end) kernel_.apply_range(begin, end, lane);
     });
     kernel_.end_dense();
-    scatterers_unlisted_ = true;
   } else {
     kernel_.cut_for_gather(active_, batches_);
     run_lanes(batches_.size(), [&](std::size_t i) { kernel_.apply(batches_[i].vertices, i); });
     parallel_tasks(batches_.size(), [&](std::size_t i) { kernel_.publish(batches_[i].vertices); });
-    for (const Index master : active_) {
-      if ((kernel_.outcome[master] & Kernel::wants_scatter) != 0) scatterers_.push_back(master);
-    }
   }
+  outcomes_unread_ = true;
   const std::uint64_t updates = dense_ ? layout_.master_count : active_.size();
   run_.stats.updates += updates;
   run_.options.progress.advance(updates);
@@ -259,20 +249,18 @@ void Phases::write_ghosts() {
 
 void Phases::read_ghosts(int peer, Reader& reader) {
   deliver_far_signals(reader.read<Bytes>());
-  if (reader.read<bool>()) {
-    kernel_.unpack_ghosts(ghost_route_.mirrors[peer], reader);
-    read_scatter_bits(ghost_route_.mirrors[peer], reader,
-                      [&](Index mirror, int bit) { kernel_.outcome[mirror] |= bit; });
-    scatterers_unlisted_ = true;
-    return;
-  }
-  const auto mirrors = read_vertices(reader, layout_);
+  if (reader.read<bool>()) return read_ghosts_of(ghost_route_.mirrors[peer], reader);
+  read_ghosts_of(read_vertices(reader, layout_), reader);
+}
+
+void Phases::read_ghosts_of(std::span<const Index> mirrors, Reader& reader) {
   kernel_.unpack_ghosts(mirrors, reader);
-  read_scatter_bits(mirrors, reader, [&](Index mirror, int bit) {
-    if (bit != 0 && std::exchange(kernel_.outcome[mirror], Kernel::wants_scatter) == 0) {
-      scatterers_.push_back(mirror);
+  const std::byte* bits = reader.take(slice_count(mirrors.size(), 8));
+  for (std::size_t first = 0; first < mirrors.size(); first += 8) {
+    for (auto left = std::to_integer<unsigned>(bits[first / 8]); left != 0; left &= left - 1) {
+      scatterers_.add(mirrors[first + std::countr_zero(left)]);
     }
-  });
+  }
 }
 
 void Phases::deliver_far_signals(const Bytes& signals) {
@@ -282,31 +270,24 @@ void Phases::deliver_far_signals(const Bytes& signals) {
   collect_lanes(1);
 }
 
-void Phases::defer_scatter() {
-  deferred_.resize(kernel_.outcome.size(), 0);
-  std::ranges::transform(deferred_, kernel_.outcome, deferred_.begin(), std::bit_or());
-  skip_scatter();
+void Phases::collect_scatterers() {
+  if (!std::exchange(outcomes_unread_, false) || kernel_.needs().scatter == Edges::none) return;
+  const auto note = [&](Index master) {
+    if ((kernel_.outcome[master] & Kernel::wants_scatter) != 0) scatterers_.add(master);
+  };
+  for (const Index master : active_) note(master);
+  for (Index master = 0; dense_ && master < layout_.master_count; ++master) note(master);
 }
 
 void Phases::scatter() {
-  if (!deferred_.empty()) {
-    std::ranges::transform(deferred_, kernel_.outcome, kernel_.outcome.begin(), std::bit_or());
-    deferred_.clear();
-    scatterers_unlisted_ = true;
-  }
-  if (scatterers_unlisted_) {
-    scatterers_.clear();
-    for (Index vertex = 0; vertex < layout_.local_count(); ++vertex) {
-      if ((kernel_.outcome[vertex] & Kernel::wants_scatter) != 0) scatterers_.push_back(vertex);
-    }
-  } else if (run_.cluster.size() > 1) {
-    sort_vertices(scatterers_);
-  }
-  if (!scatterers_.empty()) kernel_.prepare_scatter();
+  collect_scatterers();
+  if (scatterers_.vertices.empty()) return;
+  sort_vertices(scatterers_.vertices);
+  kernel_.prepare_scatter();
   // Both ends of an edge may write it, so its source has its turn first and then its target.
   // Messages that are held back until the lanes close take memory, so those close now and then.
   constexpr std::size_t most_lanes = 1024;
-  kernel_.cut_for_scatter(scatterers_, batches_);
+  kernel_.cut_for_scatter(scatterers_.vertices, batches_);
   const std::size_t batches = batches_.size();
   const bool in_turns = kernel_.needs().writes_edges;
   for (const Edges directions :
@@ -318,16 +299,11 @@ void Phases::scatter() {
       });
     }
   }
-  scatterers_unlisted_ = false;
-  skip_scatter();
+  scatterers_.clear();
 }
 
 void Phases::skip_scatter() {
-  // The masters' flags are about to be set anew, by the threads in whose caches they are.
-  if (std::exchange(scatterers_unlisted_, false)) {
-    std::fill(kernel_.outcome.begin() + layout_.master_count, kernel_.outcome.end(), 0);
-  }
-  for (const Index vertex : scatterers_) kernel_.outcome[vertex] = 0;
+  outcomes_unread_ = false;
   scatterers_.clear();
 }
 

@@ -7,6 +7,28 @@
 
 namespace gasket::detail {
 
+/// The replicas that have yet to scatter, each once.
+class PendingScatters {
+ public:
+  explicit PendingScatters(Index local_count) : is_pending_(local_count) {}
+
+  void add(Index vertex) {
+    if (is_pending_[vertex]) return;
+    is_pending_[vertex] = true;
+    vertices.push_back(vertex);
+  }
+
+  void clear() {
+    for (const Index vertex : vertices) is_pending_[vertex] = false;
+    vertices.clear();
+  }
+
+  Array<Index> vertices;  ///< may be reordered
+
+ private:
+  std::vector<bool> is_pending_;
+};
+
 /// The phases of a superstep on one worker, and what they write for and read from the other
 /// workers. The sync and ssp engines differ only in when they wait for those messages.
 ///
@@ -56,7 +78,7 @@ class Phases {
   /// For when every vertex will be updated anyway, or none.
   void skip_scatter();
   /// Leaves it to the next `scatter`, which may be several supersteps on.
-  void defer_scatter();
+  void defer_scatter() { collect_scatterers(); }
 
  private:
   void run_lanes(std::size_t count, const std::function<void(std::size_t)>& task);
@@ -65,6 +87,8 @@ class Phases {
   void sort_vertices(Array<Index>& vertices);
   void deliver_far_signals(const Bytes& signals);
   void write_changed_ghosts();
+  void collect_scatterers();
+  void read_ghosts_of(std::span<const Index> mirrors, Reader& reader);
 
   Run& run_;
   Kernel& kernel_;
@@ -79,9 +103,8 @@ class Phases {
   bool dense_ = false;
   Array<Index> active_;                  // in a sparse superstep
   std::vector<Array<Index>> requested_;  // by peer
-  Array<Index> scatterers_;
-  bool scatterers_unlisted_ = false;  // a dense superstep only sets their flags
-  Array<std::uint8_t> deferred_;      // the outcomes that `defer_scatter` put aside, if any
+  PendingScatters scatterers_;
+  bool outcomes_unread_ = false;  // those of the last `apply`, which `skip_scatter` never reads
   Bytes far_signals_;
   std::vector<Writer> outgoing_;
   std::vector<Batch> batches_;
