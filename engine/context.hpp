@@ -13,6 +13,8 @@ namespace gasket {
 namespace detail {
 
 template <class P>
+class ContextKernel;
+template <class P>
 class ProgramKernel;
 
 /// What the handles of edges read.
@@ -82,7 +84,7 @@ class GatherEdge {
 template <class P>
 class ScatterEdge : public GatherEdge<P> {
  public:
-  ScatterEdge(const GatherEdge<P>& edge, Endpoint self, detail::ProgramKernel<P>& kernel,
+  ScatterEdge(const GatherEdge<P>& edge, Endpoint self, detail::ContextKernel<P>& kernel,
               std::size_t lane)
       : GatherEdge<P>(edge), self_(self), kernel_(&kernel), lane_(lane) {}
 
@@ -96,9 +98,15 @@ class ScatterEdge : public GatherEdge<P> {
     kernel_->signal(lane_, this->neighbour().local(), message...);
   }
 
+  /// Has this end updated again, likewise.
+  template <class... Term>
+  void signal_self(const Term&... message) const {
+    kernel_->signal(lane_, self_.local(), message...);
+  }
+
  private:
   Endpoint self_;
-  detail::ProgramKernel<P>* kernel_;
+  detail::ContextKernel<P>* kernel_;
   std::size_t lane_;
 };
 
@@ -187,12 +195,12 @@ class Context {
  private:
   friend class detail::ProgramKernel<P>;
 
-  Context(detail::ProgramKernel<P>& kernel, std::size_t lane, const VertexTable& table)
+  Context(detail::ContextKernel<P>& kernel, std::size_t lane, const VertexTable& table)
       : kernel_(&kernel), lane_(lane), vertex_(table, 0) {}
 
   detail::Lane& lane() const { return kernel_->lanes[lane_]; }
 
-  detail::ProgramKernel<P>* kernel_;
+  detail::ContextKernel<P>* kernel_;
   std::size_t lane_;
   Endpoint vertex_;
   detail::MessageOf<P> message_{};

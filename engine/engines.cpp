@@ -61,6 +61,9 @@ Step Run::global_step(std::span<const Report> reports, bool synchronous, std::ui
   step.number = ++stats.supersteps;
   step.synchronous = synchronous;
   step.staleness = staleness;
+  if (stats.engine != Engine::async) {
+    options.progress.plot("active vertices", static_cast<double>(step.updates));
+  }
   snapshots.note_call(false, totals, step);
   kernel.step(totals, step);
   if (!step.stops() && step.number == options.max_supersteps) {

@@ -88,13 +88,11 @@ template <detail::Monotone P>
 Result<P> run(const Graph& graph, P program, const RunOptions& options = {}) {
   Result<P> result{.program = std::move(program)};
   if constexpr (detail::check_monotone_program<P>()) {
-    // The other engines, limits on supersteps and checkpoints need updates in an order of their
-    // own.
-    if (options.engine.value_or(Engine::sync) == Engine::sync && options.max_supersteps == 0 &&
-        options.checkpoints == nullptr) {
+    // The other engines and limits on supersteps need updates in an order of their own.
+    if (options.engine.value_or(Engine::sync) == Engine::sync && options.max_supersteps == 0) {
       result.stats = detail::settle(graph, result.program, options, result.values);
     } else {
-      auto general = run(graph, detail::AsMessages<P>{{}, &result.program}, options);
+      auto general = run(graph, detail::AsMessages<P>(result.program), options);
       result.values = std::move(general.values);
       result.stats = general.stats;
     }

@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double monitor_interval_seconds = 0.1;
+constexpr std::uint64_t updates_between_points = 4096;
 
 class AsyncEngine {
  public:
@@ -28,6 +29,7 @@ class AsyncEngine {
     bool any_work = resume(run_.start_with_all);
     for (std::uint64_t unreported = 0; any_work;) {
       unreported += work_until_idle();
+      plot_updates();
       const bool paused_with_work = resume(false);
       Report mine = run_.report(unreported, !paused_with_work);
       mine.wants_checkpoint = wants_checkpoint();
@@ -95,7 +97,7 @@ class AsyncEngine {
     for (int idle_turns = 0; !over_.load(std::memory_order_relaxed);) {
       const std::uint64_t before = desk.updates;
       const bool moved = updates_.advance(desk);
-      if (desk.updates > before) count_updates(desk.updates - before);
+      if (desk.updates > before) count_updates(desk, desk.updates - before);
       if (tend_network(desk, moved) || moved) {
         idle_turns = 0;
       } else {
@@ -106,9 +108,15 @@ class AsyncEngine {
     }
   }
 
-  void count_updates(std::uint64_t count) {
+  void count_updates(const Desk& desk, std::uint64_t count) {
     run_.options.progress.advance(count);
+    if (desk.updates % updates_between_points < count) plot_updates();
     if (counts_rounds_) unsaved_updates_ += count;
+  }
+
+  void plot_updates() const {
+    const Progress& progress = run_.options.progress;
+    progress.plot("updates on one worker", static_cast<double>(progress.snapshot().done));
   }
 
   /// Returns whether records came.

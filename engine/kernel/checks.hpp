@@ -49,10 +49,12 @@ template <class P>
 concept ApplyFits = (Gathers<P> && ApplyTakes<P, SumOf<P>>) ||
                     (TakesNeighbourhood<P> && ApplyTakes<P, Neighbourhood<P>>) ||
                     (!Gathers<P> && !TakesNeighbourhood<P> && ApplyTakes<P>);
-template <class P>
-concept PriorityFits = Declares<P, MessagesIn> && requires(const P program, MessageOf<P> message) {
-  { program.priority(message) } -> std::convertible_to<double>;
+template <class P, class... Whose>
+concept PriorityTakes = requires(const P program, MessageOf<P> message, const Whose&... vertex) {
+  { program.priority(vertex..., message) } -> std::convertible_to<double>;
 };
+template <class P>
+concept PriorityFits = Declares<P, MessagesIn> && (PriorityTakes<P> || PriorityTakes<P, Vertex>);
 template <class P>
 concept StepFits =
     requires(P program, const TotalsOf<P> totals, Step step) { program.step(totals, step); };
@@ -132,7 +134,8 @@ consteval bool check_program() {  // NOLINT(*-cognitive-complexity): a flat list
     static_assert(never, "`weights` must be a `static constexpr gasket::Merge`");
   } else if constexpr (HasPriority<P> && !PriorityFits<P>) {
     static_assert(never,
-                  "`priority` needs `Messages`, and must be `double priority(message) const`");
+                  "`priority` needs `Messages`, and must be `double priority(message) const`, "
+                  "or take (vertex, message)");
   } else if constexpr ((HasStep<P> || (Declares<P, TotalsIn> && !HasMonitor<P>)) && !StepFits<P>) {
     static_assert(never, "`step` must be `void step(const Totals& totals, gasket::Step& step)`");
   } else if constexpr (HasMonitor<P> && !MonitorFits<P>) {

@@ -3,6 +3,8 @@
 #include <gasket/graph/vertex_order.hpp>
 #include <gasket/partition/neighbourhoods.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace gasket::detail {
@@ -44,6 +46,10 @@ void cut_list(std::span<const Index> vertices, std::span<const Walk<Rows>> walks
 }
 
 }  // namespace
+
+std::string identity_of(const std::type_info& program, std::uint64_t fingerprint) {
+  return fingerprint == 0 ? program.name() : fmt::format("{} {:x}", program.name(), fingerprint);
+}
 
 Kernel::Kernel(const Graph& graph, Needs declared, std::uint64_t seed)
     : graph_(&graph),

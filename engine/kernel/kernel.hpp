@@ -7,6 +7,8 @@
 
 #include <atomic>
 #include <span>
+#include <string>
+#include <typeinfo>
 #include <vector>
 
 // The line between a vertex program and the engines. What is compiled for each program implements
@@ -65,9 +67,12 @@ struct Batch {
   std::uint32_t parts = 1;
 };
 
+/// What tells a program's checkpoints from those of another.
+std::string identity_of(const std::type_info& program, std::uint64_t fingerprint);
+
 /// What a checkpoint needs of a program.
 struct KernelState {
-  const char* program;  ///< its type's name
+  std::string program;  ///< its identity
   bool has_own_ghosts;  ///< otherwise they are the values, and are not saved
   bool needs_replay;    ///< its global steps may change members that it does not list
   SavedState saved;

@@ -2,20 +2,20 @@
 
 #include <gasket/base/per_thread.hpp>
 #include <gasket/engine/frontier.hpp>
-#include <gasket/engine/kernel/checks.hpp>
-#include <gasket/engine/kernel/mailboxes.hpp>
+#include <gasket/engine/kernel/context_kernel.hpp>
+#include <gasket/engine/kernel/gatherer.hpp>
 #include <gasket/engine/route.hpp>
 #include <gasket/partition/neighbourhoods.hpp>
 
 #include <algorithm>
 #include <bit>
-#include <typeinfo>
 
 namespace gasket::detail {
 
-/// The loops over a program's hooks: the only part of an engine that is compiled for each program.
+/// Keeps a program's values, ghosts and sums, and takes vertices through gather, apply and scatter.
 template <class P>
-class ProgramKernel final : public Kernel {
+class ProgramKernel final : public ContextKernel<P> {
+  using Base = ContextKernel<P>;
   using Value = ValueOf<P>;
   using Ghost = GhostOf<P>;
   using Combine = CombineOf<P>;
@@ -28,15 +28,15 @@ class ProgramKernel final : public Kernel {
   /// Sets every master's first value and ghost. Collective.
   ProgramKernel(const Graph& graph, P& program, VertexData<Value>& values,
                 EdgeData<EdgeValue>& edges, std::uint64_t seed)
-      : Kernel(graph, needs_of<P>(), seed),
-        program_(&program),
+      : Base(graph, program, seed),
+        gatherer_(program),
         values_(values.local.data()),
         edge_values_(edges.local.data()),
-        ghosts_(layout_->local_count()),
-        mailboxes_(layout_->local_count()) {
+        ghosts_(layout_->local_count()) {
     if constexpr (TakesNeighbourhood<P> && Declares<P, EdgeValueIn>) {
-      if (neighbourhoods_ != nullptr) {
-        auto carried = neighbourhoods_->carry<EdgeValue>(graph.cluster(), edges.local);
+      if (this->neighbourhoods_ != nullptr) {
+        auto carried =
+            this->neighbourhoods_->template carry<EdgeValue>(graph.cluster(), edges.local);
         carried_edge_values_ = Column<EdgeValue>(carried.size());
         std::move(carried.begin(), carried.end(), carried_edge_values_.begin());
         edge_values_ = carried_edge_values_.data();
@@ -46,37 +46,6 @@ class ProgramKernel final : public Kernel {
       values_[master] = program_->initial(Vertex(table_, master));
       ghosts_[master] = ghost_of(*program_, vertex_at(master));
     });
-    reserve_lanes(1);
-  }
-
-  std::uint64_t seed() const { return seed_; }
-  ScratchOf<P>& scratch() { return scratch_.mine(); }
-
-  void signal(std::size_t lane, Index vertex) {
-    if (raise_signal(vertex)) lanes[lane].woken.push_back(vertex);
-  }
-
-  template <class Term>
-  void signal(std::size_t lane, Index vertex, const Term& term) {
-    static_assert(Declares<P, MessagesIn>, "to send messages, declare `using Messages = ...;`");
-    bool changed = false;
-    if (adds_in_any_order || asynchronous) {
-      changed = mailboxes_.add(vertex, term);
-    } else {
-      Message& held =
-          typed_lanes_[lane].held.emplace_back(vertex, MessagesOf<P>::identity()).second;
-      MessagesOf<P>::add(held, term);
-    }
-    if (raise_signal(vertex) || (changed && reprioritising)) lanes[lane].woken.push_back(vertex);
-  }
-
-  /// Signals the vertex with this id if its master is here.
-  void signal_if_here(std::size_t lane, VertexId id, const Message& message) {
-    const Index master = find_master(id);
-    if (master == no_index) return;
-    ++far_signals_delivered;
-    const bool changed = mailboxes_.add(master, message);
-    if (raise_signal(master) || (changed && reprioritising)) lanes[lane].woken.push_back(master);
   }
 
   void reserve_sums() override {
@@ -91,13 +60,7 @@ class ProgramKernel final : public Kernel {
     if constexpr (Gathers<P>) {
       const EdgeTable<P> table = edge_table();
       for (const Index vertex : vertices) {
-        Sum sum = std::move(sums_[vertex]);
-        const Ghost& self = table.ghost(vertex);
-        Neighbourhood<P>(table, gather_rows_, vertex)
-            .for_each([&](const Ghost& neighbour, const GatherEdge<P>& edge) {
-              Combine::add(sum, term_of(self, neighbour, edge));
-            });
-        sums_[vertex] = std::move(sum);
+        gatherer_.add_row(table, this->gather_rows_, vertex, sums_[vertex]);
       }
     }
   }
@@ -149,10 +112,10 @@ class ProgramKernel final : public Kernel {
     const EdgeTable<P> table = edge_table();
     Context<P> context(*this, lane, table.vertices);
     for (const Index master : masters) {
-      outcome[master] =
+      this->outcome[master] =
           apply_one(*program_, table, vertex_at(master), sums_.data(), master, context);
     }
-    typed_lanes_[lane].totals += context.totals_;
+    this->add_totals(lane, context.totals_);
   }
 
   void publish(std::span<const Index> masters) override {
@@ -160,7 +123,7 @@ class ProgramKernel final : public Kernel {
       Ghost ghost = ghost_of(*program_, vertex_at(master));
       if (same(ghost, ghosts_[master])) continue;
       set_ghost(master, std::move(ghost));
-      outcome[master] |= ghost_changed;
+      this->outcome[master] |= Kernel::ghost_changed;
     }
   }
 
@@ -176,7 +139,7 @@ class ProgramKernel final : public Kernel {
   void scatter(Batch batch, Edges directions, std::size_t lane) override {
     if constexpr (Scatters<P>) {
       const EdgeTable<P> table = edge_table();
-      for (const Walk<Rows> walk : scatter_rows_) {
+      for (const Walk<Rows> walk : this->scatter_rows_) {
         if (!overlap(walk.direction, directions)) continue;
         for (const Index vertex : batch.vertices) {
           std::size_t begin = walk.view->begin[vertex];
@@ -192,60 +155,8 @@ class ProgramKernel final : public Kernel {
     }
   }
 
-  void pack_messages(std::span<const Index> mirrors, Writer& writer) override {
-    pack<Message>(writer, mirrors, [&](Index mirror) { return mailboxes_.take(mirror); });
-  }
-
-  void merge_messages(std::span<const Index> masters, Reader& reader) override {
-    unpack<Message>(reader, masters,
-                    [&](Index master, const Message& message) { mailboxes_.add(master, message); });
-  }
-
-  void deliver_far_signals(Reader& reader, std::size_t lane) override {
-    while (!reader.empty()) {
-      const auto id = reader.read<VertexId>();
-      signal_if_here(lane, id, reader.read<Message>());
-    }
-  }
-
-  double priority(Index master) override {
-    if constexpr (HasPriority<P>) {
-      return mailboxes_.peek(master,
-                             [&](const Message& message) { return program_->priority(message); });
-    }
-    return 0;
-  }
-
-  void reserve_lanes(std::size_t count) override {
-    if (count <= lanes.size()) return;
-    lanes.resize(count);
-    typed_lanes_.resize(count);
-  }
-
-  void close_lanes(std::size_t count) override {
-    const std::span<TypedLane> used(typed_lanes_.data(), count);
-    if constexpr (!adds_in_any_order) deliver_held_messages(used);
-    for (TypedLane& lane : used) totals_ += std::exchange(lane.totals, {});
-  }
-
-  Bytes totals(bool reset) override {
-    return to_bytes(reset ? std::exchange(totals_, {}) : totals_);
-  }
-
-  void step(std::span<const Bytes> totals_by_rank, Step& step) override {
-    if constexpr (HasStep<P>) program_->step(sum_of(totals_by_rank), step);
-  }
-
-  void monitor(std::span<const Bytes> totals_by_rank, Step& step) override {
-    if constexpr (HasMonitor<P>) program_->monitor(sum_of(totals_by_rank), step);
-  }
-
-  Bytes add_up(std::span<const Bytes> totals_by_rank) override {
-    return to_bytes(sum_of(totals_by_rank));
-  }
-
   [[gnu::cold]] KernelState state() override {
-    KernelState state = {typeid(P).name(), HasPublish<P>,
+    KernelState state = {identity_of(typeid(P), fingerprint_of(*program_)), HasPublish<P>,
                          (HasStep<P> || HasMonitor<P>) && !ListsMembers<P>};
     if constexpr (!Saveable<Value>) {
       state.unsaveable = "Value";
@@ -264,21 +175,13 @@ class ProgramKernel final : public Kernel {
   }
 
  private:
-  static constexpr bool adds_in_any_order =
-      !Declares<P, MessagesIn> || requires { requires MessagesOf<P>::exact; };
-
-  struct alignas(64) TypedLane {
-    Totals totals{};
-    std::vector<std::pair<Index, Message>> held;  // until they can be added in a fixed order
-  };
+  using Base::layout_;
+  using Base::mailboxes_;
+  using Base::program_;
+  using Base::table_;
+  using Base::weights_;
 
   static Sum use_up(Sum& sum) { return std::exchange(sum, Combine::identity()); }
-
-  static Totals sum_of(std::span<const Bytes> totals_by_rank) {
-    Totals totals{};
-    for (const Bytes& bytes : totals_by_rank) totals += from_bytes<Totals>(bytes);
-    return totals;
-  }
 
   EdgeTable<P> edge_table() {
     return {table_, ghosts_.data(), weights_.empty() ? nullptr : weights_.data(), edge_values_};
@@ -304,60 +207,14 @@ class ProgramKernel final : public Kernel {
 
   void set_ghost(Index vertex, Ghost ghost) {
     if constexpr (LockFree<P>) {
-      if (asynchronous) return std::atomic_ref(ghosts_[vertex]).store(ghost);
+      if (this->asynchronous) return std::atomic_ref(ghosts_[vertex]).store(ghost);
     }
     ghosts_[vertex] = std::move(ghost);
   }
 
-  /// `self` is a reference so that it is not even loaded unless the program takes it.
-  auto term_of(const Ghost& self, const Ghost& neighbour, const GatherEdge<P>& edge) const {
-    if constexpr (GathersNeighbour<P>) {
-      return program_->gather(neighbour);
-    } else if constexpr (GathersEdge<P>) {
-      return program_->gather(neighbour, edge);
-    } else {
-      return program_->gather(self, neighbour, edge);
-    }
-  }
-
   void sweep(Index strip, Sum* sums) {
-    const EdgeTable<P> table = edge_table();
-    const Ghost* owners = table.ghosts + layout_->shard.strips().begin(strip);
-    for (const Walk<Tiles>& walk : gather_tiles_) {
-      for (const Tile tile : walk.view->of_strip[strip]) {
-        sweep_tile(table, walk, tile, owners, table.ghosts + tile.first_neighbour, sums);
-      }
-    }
-  }
-
-  /// The hottest loop. As a function of its own it gets all the registers.
-  [[gnu::noinline]] void sweep_tile(const EdgeTable<P>& table, const Walk<Tiles> walk, Tile tile,
-                                    const Ghost* owners, const Ghost* neighbours, Sum* sums) const {
-    const PackedEdge* edges = walk.view->edges.data();
-    const auto term_at = [&](std::size_t position, PackedEdge edge) {
-      return term_of(
-          owners[owner_offset(edge)], neighbours[neighbour_offset(edge)],
-          GatherEdge<P>(table, walk, position, tile.first_neighbour + neighbour_offset(edge)));
-    };
-    std::size_t position = tile.begin;
-    if constexpr (std::is_arithmetic_v<decltype(term_at(0, 0))>) {
-      // Reading a few terms before writing any sum spares the reads from waiting on the writes.
-      constexpr std::size_t ahead = 8;
-      for (; position + ahead <= tile.end; position += ahead) {
-        std::array<Index, ahead> offsets;
-        std::array<decltype(term_at(0, 0)), ahead> terms;
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < ahead; ++i) {
-          offsets[i] = owner_offset(edges[position + i]);
-          terms[i] = term_at(position + i, edges[position + i]);
-        }
-#pragma GCC unroll 8
-        for (std::size_t i = 0; i < ahead; ++i) Combine::add(sums[offsets[i]], terms[i]);
-      }
-    }
-    for (; position < tile.end; ++position) {
-      Combine::add(sums[owner_offset(edges[position])], term_at(position, edges[position]));
-    }
+    gatherer_.add_strip(edge_table(), this->gather_tiles_, strip,
+                        layout_->shard.strips().begin(strip), sums);
   }
 
   /// Returns the update's outcome.
@@ -371,12 +228,12 @@ class ProgramKernel final : public Kernel {
       const Sum sum = use_up(sums[sum_offset]);
       program.apply(vertex, sum, context);
     } else if constexpr (TakesNeighbourhood<P>) {
-      const Neighbourhood<P> neighbourhood(table, gather_rows_, vertex.local());
+      const Neighbourhood<P> neighbourhood(table, this->gather_rows_, vertex.local());
       program.apply(vertex, neighbourhood, context);
     } else {
       program.apply(vertex, context);
     }
-    return context.scatters_ ? wants_scatter : 0;
+    return context.scatters_ ? Kernel::wants_scatter : 0;
   }
 
   /// Everything that the loop reads is local, a small program too, so that it stays in registers.
@@ -388,14 +245,14 @@ class ProgramKernel final : public Kernel {
     Context<P> context(*this, lane, table.vertices);
     Value* values = values_;
     Ghost* next_ghosts = next_ghosts_.data();
-    std::uint8_t* outcomes = outcome.data();
+    std::uint8_t* outcomes = this->outcome.data();
     for (std::size_t i = begin; i < end; ++i) {
       const VertexWith<Value> vertex = {{table.vertices, i}, values[i]};
       const std::uint8_t result = apply_one(program, table, vertex, sums, i - begin, context);
       if (is_read(vertex)) next_ghosts[i] = ghost_of(program, vertex);
       outcomes[i] = result;
     }
-    typed_lanes_[lane].totals += context.totals_;
+    this->add_totals(lane, context.totals_);
   }
 
   void scatter_one(const EdgeTable<P>& table, const Walk<Rows>& walk, Index vertex, EdgeRange edges,
@@ -405,7 +262,7 @@ class ProgramKernel final : public Kernel {
     const Ghost& self = table.ghost(vertex);
     for (std::size_t position = edges.begin; position < edges.end; ++position) {
       const Index neighbour = neighbours[position];
-      if (TakesNeighbourhood<P> && neighbour >= scatter_limit_) break;
+      if (TakesNeighbourhood<P> && neighbour >= this->scatter_limit_) break;
       ScatterEdge<P> edge(GatherEdge<P>(table, walk, position, neighbour), {table.vertices, vertex},
                           *this, lane);
       if constexpr (ScattersEdge<P>) {
@@ -418,20 +275,7 @@ class ProgramKernel final : public Kernel {
     }
   }
 
-  /// Each thread takes the messages to its own vertices, lane after lane.
-  void deliver_held_messages(std::span<TypedLane> used) {
-    const std::size_t threads = used.size() > 1 ? thread_count() : 1;
-    parallel_tasks(threads, [&](std::size_t thread) {
-      for (const TypedLane& lane : used) {
-        for (const auto& [vertex, message] : lane.held) {
-          if (vertex / 64 % threads == thread) mailboxes_.add(vertex, message);
-        }
-      }
-    });
-    for (TypedLane& lane : used) lane.held.clear();
-  }
-
-  P* program_;
+  Gatherer<P> gatherer_;
   Value* values_;
   EdgeValue* edge_values_;
   Column<EdgeValue> carried_edge_values_;
@@ -439,10 +283,6 @@ class ProgramKernel final : public Kernel {
   Column<Ghost> next_ghosts_;
   Column<Sum> sums_;
   PerThread<Column<Sum>> strip_sums_;
-  PerThread<ScratchOf<P>> scratch_;
-  Mailboxes<MessagesOf<P>> mailboxes_;
-  std::vector<TypedLane> typed_lanes_;
-  Totals totals_{};
 };
 
 }  // namespace gasket::detail

@@ -77,7 +77,11 @@ struct AsMessages : SameWeights<P> {
   static constexpr auto scheduler = Scheduler::priority;
   static constexpr bool tolerates_stale_reads = true;
 
+  explicit AsMessages(const P& monotone)
+      : program(&monotone), fingerprint(fingerprint_of(monotone)) {}
+
   const P* program;
+  std::uint64_t fingerprint;
 
   Value initial(const Vertex& /*vertex*/) const { return Messages::identity(); }
 

@@ -1,10 +1,26 @@
 #pragma once
 
+#include <gasket/engine/checkpoint/checkpoints.hpp>
 #include <gasket/engine/monotone/spreading.hpp>
 #include <gasket/engine/recording.hpp>
 #include <gasket/engine/replicas.hpp>
 
 namespace gasket::detail {
+
+/// The masters' values are all that a checkpoint needs: each is one that the fixed point is at
+/// least as good as. On resuming, every vertex that has one passes it on again.
+template <class P>
+void resume_spreading(Checkpointer& checkpointer, const Layout& layout, Spreading<P>& shard) {
+  Column<ValueOf<P>> saved(layout.master_count);
+  SavedState state;
+  state.add_vertices(saved.data());
+  checkpointer.resume(state);
+  for (Index master = 0; master < layout.master_count; ++master) {
+    if (shard.offer(master, saved[master]) && master >= layout.interior_count) {
+      shard.with_replicas.mine().push_back(master);
+    }
+  }
+}
 
 /// Runs a monotone program to its fixed point. Between exchanges, each worker takes one large step
 /// or many small ones, so a long path inside a shard costs few exchanges. Collective.
@@ -17,6 +33,10 @@ RunStats settle(const Graph& graph, const P& program, const RunOptions& options,
   const Edges pushed = layout.shard.directions(opposite(P::gather_edges));
   Spreading<P> shard(graph, program);
   Recording recording(graph.cluster(), options);
+  Checkpointer checkpointer(graph, options, identity_of(typeid(P), fingerprint_of(program)));
+  if (checkpointer.will_resume()) resume_spreading(checkpointer, layout, shard);
+  SavedState state;
+  state.add_vertices(shard.values.data());
   ReplicaMail<Value> mail(graph);
   // For each vertex with replicas, the last value that went to them or came from its master.
   Column<Value> shared(layout.local_count() - layout.interior_count, CombineOf<P>::identity());
@@ -47,13 +67,22 @@ RunStats settle(const Graph& graph, const P& program, const RunOptions& options,
     };
     return mail.deliver(at_mirror, !shard.done());
   };
+  const auto take_steps = [&] {
+    std::uint64_t most_active = 0;
+    for (std::uint64_t work = 0; work < work_between_exchanges && !shard.done();) {
+      const auto [vertices, edges] = shard.step();
+      recording.superstep(vertices);
+      most_active = std::max(most_active, vertices);
+      work += vertices + edges;
+    }
+    // A point for each small step would cost as much as the step.
+    options.progress.plot("active vertices", static_cast<double>(most_active));
+  };
   const auto spread = [&] {
-    while (exchange()) {
-      for (std::uint64_t work = 0; work < work_between_exchanges && !shard.done();) {
-        const auto [vertices, edges] = shard.step();
-        recording.superstep(vertices);
-        work += vertices + edges;
-      }
+    for (bool goes_on = exchange(); goes_on;) {
+      take_steps();
+      goes_on = exchange();
+      if (goes_on) checkpointer.end_round(state);
     }
   };
   spread();

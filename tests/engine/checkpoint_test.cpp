@@ -96,6 +96,76 @@ class Checkpointing : public testing::Test {
   std::atomic<Word> updates = 0;
 };
 
+/// Shortest paths from vertex 0, which call `trip` for each edge.
+struct WatchedPaths {
+  using Value = double;
+  using Combine = Min<double>;
+  static constexpr auto gather_edges = Edges::in;
+  static constexpr auto weights = Merge::least;
+  static constexpr bool monotone = true;
+  static constexpr bool heavier_is_worse = true;
+
+  const std::function<void()>* trip;
+  std::uint64_t fingerprint = 0;
+
+  double initial(const Vertex& vertex) const {
+    return vertex.index() == 0 ? 0 : Combine::identity();
+  }
+  double gather(double distance, const auto& edge) const {
+    (*trip)();
+    return distance + edge.weight();
+  }
+};
+
+class MonotoneCheckpointing : public Checkpointing {
+ public:
+  /// Fails once the folder has a checkpoint with that number.
+  std::string paths(const Rig& rig, int fail_after = 0, std::uint64_t fingerprint = 0) {
+    const fs::path fatal = checkpoint(fail_after);
+    const std::function<void()> trip = [&] {
+      if (fail_after > 0 && fs::exists(fatal)) throw std::runtime_error("tripped");
+    };
+    return attempt(rig, [&](const Graph& graph, const RunOptions& run_options) {
+      const auto result = run(graph, WatchedPaths{&trip, fingerprint}, run_options);
+      const Bytes mine = to_bytes(in_id_order(graph, result.values));
+      if (graph.cluster().rank() != 0) return;
+      answer = mine;
+      stats = result.stats;
+    });
+  }
+
+  RunStats stats;
+};
+
+TEST_F(MonotoneCheckpointing, ResumesOnOtherWorkersAndCuts) {
+  // The second is dense enough for its heavy edges to come last.
+  for (const Model& graph : {random_model(1, 3000, 9000, {.weighted = true}),
+                             random_model(2, 500, 20'000, {.weighted = true})}) {
+    model = graph;
+    fs::remove_all(options.folder);
+    ASSERT_EQ(paths({}), "");
+    const Bytes expected = std::exchange(answer, {});
+    for (const int workers : {1, 2, 3}) {
+      fs::remove_all(options.folder);
+      notes.clear();
+      EXPECT_THAT(paths({3, 1, Partitioner::hash}, workers), HasSubstr("tripped"));
+      EXPECT_EQ(paths({workers, 2}), "");
+      EXPECT_THAT(notes, testing::Contains(HasSubstr("resuming")));
+      EXPECT_EQ(std::exchange(answer, {}), expected);
+    }
+  }
+}
+
+TEST_F(MonotoneCheckpointing, ALongPathResumesWhereItWasUnlessTheFingerprintDiffers) {
+  model = path_model(30'000);
+  ASSERT_EQ(paths({3}), "");
+  const Bytes expected = std::exchange(answer, {});
+  EXPECT_EQ(paths({2}), "");
+  EXPECT_EQ(answer, expected);
+  EXPECT_LT(stats.supersteps, model.size() / 2);
+  EXPECT_THAT(paths({2}, 0, 7), HasSubstr("another program"));
+}
+
 TEST_F(Checkpointing, EveryEngineResumesOnOtherWorkersAndCuts) {
   const Bytes expected = undisturbed_relay();
   for (const Engine engine : {Engine::sync, Engine::ssp, Engine::async}) {

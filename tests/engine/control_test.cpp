@@ -267,6 +267,37 @@ TEST(Async, TakesVerticesInTheOrderOfItsScheduler) {
   });
 }
 
+TEST(Async, ForgetsAPriorityOnceItsVertexIsUpdated) {
+  Rig{}.with(model(), [](const Graph& graph) {
+    // Vertex 0 waits at 500, is raised to the top, and then signals itself at the lowest priority.
+    Start<Scripted> start = {.signals = {{model().ids[0], 500}, {model().ids[1], 900}}};
+    for (Index i = 2; i < model().size(); ++i) {
+      start.signals.emplace_back(model().ids[i], i % 2 == 0 ? 600 : 7);
+    }
+    std::vector<Index> order;
+    const Scripted noting = {[&](auto& vertex, auto& context) {
+      order.push_back(vertex.index());
+      if (vertex.index() == 1) context.signal(model().ids[0], Word{1000});
+      if (context.message() >= 1000) context.signal_self(Word{1});
+    }};
+    run(graph, noting, {.engine = Engine::async, .scheduler = Scheduler::priority}, start);
+    EXPECT_EQ(std::ranges::count(order, 0), 2);
+    EXPECT_EQ(order.back(), 0U);
+  });
+}
+
+TEST_P(AnyEngine, PlotsItsProgress) {
+  rig().with(model(), [](const Graph& graph) {
+    const RunOptions plotted = options();
+    run(graph, Scripted{}, plotted);
+    const std::vector<Progress::Curve> curves = plotted.progress.curves();
+    ASSERT_EQ(curves.size(), 1U);
+    const bool counts_all = rig().engine != Engine::async;
+    EXPECT_EQ(curves[0].points.back().value,
+              counts_all ? graph.vertex_count() : graph.layout().master_count);
+  });
+}
+
 TEST(Async, MovesAVertexUpWhenAMessageRaisesItsPriority) {
   Rig{}.with(model(), [](const Graph& graph) {
     Start<Scripted> start;
