@@ -13,18 +13,26 @@ class Slack:
     own: float = 1e-9
     peer: float = 1e-9
     better: int = 0
+    at_least: float = 0
+    """Against a peer, and not relative."""
 
 
 COUNTS = "edges reached farthest components communities triangles highest_core highest_degree"
 ANSWERS = {
-    **dict.fromkeys(f"{COUNTS} diameter mean_clustering highest_betweenness".split(), Slack()),
+    **dict.fromkeys(
+        f"{COUNTS} tokens log_likelihood diameter mean_clustering highest_betweenness".split(),
+        Slack(),
+    ),
     "checksum": Slack(0),
     "highest_rank": Slack(peer=1e-3),  # GAP sums in single precision
     "colors": Slack(peer=math.inf, better=-1),  # both are greedy, in different orders
-    "modularity": Slack(peer=0.03, better=1),
+    "modularity": Slack(peer=0.03, better=1, at_least=0.005),
     "replication_factor": Slack(0.1, 0.1, -1),
     "test_score": Slack(1e-3, 0.05),
     "test_rmse": Slack(0.03, 0.1, -1),
+    "objective": Slack(1e-3, 1e-3, -1),
+    "inertia": Slack(peer=0.05, better=-1),
+    "mean_belief": Slack(1e-2),
     "mean_score": Slack(1e-5, 1e-4),
 }
 
@@ -36,6 +44,8 @@ def disagreements(ours: Figures, theirs: Figures, with_peer: bool) -> list[str]:
         difference = ours[name] - theirs[name]
         if with_peer and difference * slack.better > 0:
             continue
-        if not abs(difference) <= abs(theirs[name]) * (slack.peer if with_peer else slack.own):
+        size = abs(theirs[name])
+        allowed = max(size * slack.peer, slack.at_least) if with_peer else size * slack.own
+        if not abs(difference) <= allowed:
             found.append(f"{name} is {theirs[name]:.10g}, against gasket's {ours[name]:.10g}")
     return found

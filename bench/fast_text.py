@@ -11,7 +11,7 @@ from typing import Any
 numpy: Any = importlib.import_module("numpy")
 Array = Any
 Columns = Sequence[bytes | Array]
-"""What each row is made of. Bytes are the same in every row."""
+"""What each row is made of: numbers, pieces of text, or bytes that are the same in every row."""
 
 GROUP = 10_000
 # Four digits in a word, where a zero byte stands for nothing: as a number's first digits, as its
@@ -39,7 +39,8 @@ def groups_of(numbers: Array) -> list[Array]:
 def as_text(columns: Columns) -> Array:
     fields: list[Array] = []
     for column in columns:
-        fields += [numpy.array(column)] if isinstance(column, bytes) else groups_of(column)
+        values = numpy.asarray(column)
+        fields += [values] if values.dtype.kind == "S" else groups_of(values)
     rows = numpy.rec.fromarrays(numpy.broadcast_arrays(*fields)).view(numpy.uint8, numpy.ndarray)
     return rows[rows != 0]
 

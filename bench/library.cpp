@@ -36,6 +36,7 @@ class Words {
   int number(const std::string& flag, int otherwise = 1) const {
     return has(flag) ? std::stoi(text(flag)) : otherwise;
   }
+  double real(const std::string& flag) const { return std::stod(text(flag)); }
   std::uint64_t count(const std::string& flag) const { return std::stoull(text(flag)); }
 
   std::vector<std::string> operands;
@@ -57,6 +58,12 @@ struct Run {
     return loaded.emplace(gasket::load_graph(cluster, input, options));
   }
 
+  gasket::Samples samples(gasket::SampleOptions input) {
+    const gasket::TimeSpent spent(reading_seconds);
+    input.paths = words.operands;
+    return gasket::read_samples(cluster, input);
+  }
+
   template <class Combiner, class T, class Term = std::identity>
   double combined(const gasket::VertexData<T>& values, const Term& term = {}) {
     return gasket::reduce_vertices<Combiner>(graph(), [&](const gasket::Vertex& vertex) {
@@ -73,6 +80,7 @@ struct Run {
   const Words& words;
   gasket::GraphOptions options;
   std::optional<gasket::Graph> loaded;
+  double reading_seconds = 0;
 };
 
 using Job = Answers (*)(Run&);
@@ -129,6 +137,27 @@ Answers predict(Run& run) {
   double sum = 0;
   for (const float score : gasket::predict(model, rows).scores) sum += score;
   return {{"mean_score", sum / static_cast<double>(rows.pairs.size())}};
+}
+
+Answers linear(Run& run) {
+  auto rows = run.samples({.labels = gasket::LabelUse::classes});
+  const auto trained =
+      gasket::linear(run.cluster, std::move(rows), {.tolerance = run.words.real("--tolerance")});
+  return {{"objective", trained.last_round.objective}};
+}
+
+Answers kmeans(Run& run) {
+  const gasket::KMeansOptions options = {.clusters = run.words.count("--clusters"),
+                                         .iterations = run.words.count("--iterations")};
+  return {{"inertia", gasket::kmeans(run.cluster, run.samples({}), options).assignment.inertia}};
+}
+
+Answers lda(Run& run) {
+  run.options = {.keep_repeats = true, .partitioner = gasket::Partitioner::hash};
+  const gasket::LdaOptions options = {.topics = run.words.count("--topics"),
+                                      .iterations = run.words.count("--iterations")};
+  return {{"log_likelihood",
+           gasket::lda(run.graph(gasket::WeightUse::non_negative), options).log_likelihood}};
 }
 
 std::map<std::string, Job> all_jobs() {
@@ -195,6 +224,9 @@ std::map<std::string, Job> all_jobs() {
       {"als", [](Run& run) { return train(run, als); }},
       {"sgd", [](Run& run) { return train(run, sgd); }},
       {"predict", ::predict},
+      {"linear", ::linear},
+      {"kmeans", ::kmeans},
+      {"lda", ::lda},
       {"recommend",
        [](Run& run) {
          return mean_score(
@@ -208,7 +240,8 @@ std::map<std::string, Job> all_jobs() {
 }
 
 void print(const Run& run, const Answers& answers, double seconds) {
-  const gasket::LoadReport report = run.loaded ? run.loaded->report() : gasket::LoadReport();
+  const gasket::LoadReport report =
+      run.loaded ? run.loaded->report() : gasket::LoadReport{.load_seconds = run.reading_seconds};
   const double ready = report.load_seconds + report.partition_seconds + report.build_seconds;
   std::cout << std::setprecision(17) << R"({"seconds": {"load": )" << report.load_seconds
             << R"(, "partition": )" << report.partition_seconds << R"(, "build": )"

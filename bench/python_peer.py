@@ -9,8 +9,8 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 Algorithm = tuple[Callable[[], Any], Callable[[Any], dict[str, float]]]
@@ -19,7 +19,8 @@ Algorithm = tuple[Callable[[], Any], Callable[[Any], dict[str, float]]]
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 
 
-def networkit_algorithms(library: ModuleType, file: str, directed: str) -> dict[str, Algorithm]:
+def networkit_algorithms(file: str, directed: str) -> dict[str, Algorithm]:
+    library: Any = importlib.import_module("networkit")
     graph = library.graphio.EdgeListReader(" ", 0, directed=directed == "True").read(file)
     quality = library.community.Modularity().getQuality
     # Its estimate of distances needs a connected graph.
@@ -48,7 +49,8 @@ def networkit_algorithms(library: ModuleType, file: str, directed: str) -> dict[
     }
 
 
-def igraph_algorithms(library: ModuleType, file: str, directed: str) -> dict[str, Algorithm]:
+def igraph_algorithms(file: str, directed: str) -> dict[str, Algorithm]:
+    library: Any = importlib.import_module("igraph")
     graph = library.Graph.Read_Edgelist(file, directed=directed == "True")
     return {
         "degree": (graph.degree, lambda degrees: {"highest_degree": max(degrees)}),
@@ -61,7 +63,7 @@ def igraph_algorithms(library: ModuleType, file: str, directed: str) -> dict[str
     }
 
 
-def training_algorithms(_: ModuleType, file: str, test: str, libmf: str) -> dict[str, Algorithm]:
+def training_algorithms(file: str, test: str, libmf: str) -> dict[str, Algorithm]:
     import recommenders_peers as peers
     from recommender_jobs import IMPLICIT_PENALTY, RANK, ROUNDS
 
@@ -82,7 +84,7 @@ def training_algorithms(_: ModuleType, file: str, test: str, libmf: str) -> dict
     }
 
 
-def query_algorithms(_: ModuleType, model: str, file: str) -> dict[str, Algorithm]:
+def query_algorithms(model: str, file: str) -> dict[str, Algorithm]:
     from recommender_jobs import scores_by
     from recommenders_peers import Array, numpy, numpy_top, sparse
 
@@ -114,28 +116,50 @@ def query_algorithms(_: ModuleType, model: str, file: str) -> dict[str, Algorith
     }
 
 
+def linear_algorithms(file: str) -> dict[str, Algorithm]:
+    from learning_jobs import LIBLINEAR_TOLERANCE
+    from linear import Liblinear, datasets
+    from linear_objective import Objective
+
+    rows, labels = datasets.load_svmlight_file(file)
+    objective = Objective(rows, labels, "logistic", 0, 1 / len(labels))
+    fit = partial(Liblinear(objective).fit, 0, LIBLINEAR_TOLERANCE)
+    return {"linear": (fit, lambda done: {"objective": objective(done[0])})}
+
+
+def kmeans_algorithms(file: str) -> dict[str, Algorithm]:
+    from kmeans import read_rows, run_peer
+    from learning_jobs import CLUSTERS, ROUNDS
+
+    fit = partial(run_peer, read_rows(Path(file)), 0, n_clusters=CLUSTERS, max_iter=ROUNDS)
+    return {"kmeans": (fit, lambda done: {key: done[key] for key in ("compute", "inertia")})}
+
+
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
 
 
-READERS: dict[str, Callable[..., dict[str, Algorithm]]] = {
-    "networkit": networkit_algorithms,
-    "igraph": igraph_algorithms,
-    "implicit": training_algorithms,
-    "scipy": query_algorithms,
+# By peer or by algorithm, each with what it imports, which is done before the clock starts.
+RATINGS = "recommender_jobs recommenders_peers"
+READERS: dict[str, tuple[Callable[..., dict[str, Algorithm]], str]] = {
+    "networkit": (networkit_algorithms, "networkit"),
+    "igraph": (igraph_algorithms, "igraph"),
+    "implicit": (training_algorithms, f"{RATINGS} implicit.cpu.als"),
+    "sgd": (training_algorithms, RATINGS),
+    "scipy": (query_algorithms, RATINGS),
+    "linear": (linear_algorithms, "learning_jobs linear"),
+    "kmeans": (kmeans_algorithms, "learning_jobs kmeans"),
 }
 
 
 def main(peer: str, wanted: str, *arguments: str) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the peers bring threads of their own
-    library = importlib.import_module(peer)
-    if peer in ("implicit", "scipy"):
-        importlib.import_module("recommenders_peers")  # before the clock starts
-        importlib.import_module("recommender_jobs")
-    read = READERS["implicit" if wanted == "sgd" else peer]
-    ready, algorithms = timed(lambda: read(library, *arguments))
+    read, modules = READERS.get(wanted) or READERS[peer]
+    for module in modules.split():
+        importlib.import_module(module)
+    ready, algorithms = timed(lambda: read(*arguments))
     for name in wanted.split(","):
         work, metrics = algorithms[name]
         compute, result = timed(work)

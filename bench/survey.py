@@ -15,13 +15,14 @@ from answers import disagreements
 from case import Case, Job
 from findings import COMMAND, LIBRARY, Row, milliseconds, print_findings, read_rows
 from graph_jobs import GRAPH_JOBS
+from learning_jobs import LEARNING_JOBS
 from programs import DEFAULT_GASKET, commands_in
 from real_graphs import GraphFiles, prepare
 from recommender_jobs import RECOMMENDER_JOBS
 from shapes import GRAPH_SHAPES
 from timing import BenchmarkError, Figures, Side, TooSlowError, execute, exit_on_failure
 
-JOBS = GRAPH_JOBS | RECOMMENDER_JOBS
+JOBS = GRAPH_JOBS | RECOMMENDER_JOBS | LEARNING_JOBS
 SHAPES = list(dict.fromkeys(shape for job in JOBS.values() for shape in job.shapes))
 PHASES = ("whole", "load", "partition", "build", "compute", "write", "memory")
 OVER_THE_LIMIT = "over the time limit"
@@ -50,6 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--grape", type=Path, metavar="PROGRAM", help="run_app of libgrape-lite")
     add("--ne", type=Path, metavar="PROGRAM", help="main of edgepart")
     add("--libmf", type=Path, metavar="FILE", help="LIBMF's shared library")
+    add("--lda", type=Path, metavar="PROGRAM", help="tomotopy, as a --peer of lda.py")
     add("--python", nargs="+", type=Path, default=[], help="more interpreters to look for peers in")
     add("--no-peers", action="store_true", help="not even those that this Python has")
     options = parser.parse_args()
@@ -98,6 +100,11 @@ def count_loners(figures: Figures, vertex_count: int) -> None:
         figures["mean_clustering"] *= figures["vertices"] / vertex_count
 
 
+def seconds_of(figures: Figures) -> float:
+    """Some peers time only their computing."""
+    return figures.get("whole", figures.get("compute", 0))
+
+
 def sides_of(case: Case, name: str) -> dict[tuple[str, int], Side]:
     job, options = JOBS[name], case.options
     sides: dict[tuple[str, int], Side] = {
@@ -118,7 +125,7 @@ def measure(case: Case, name: str, first: Figures) -> Iterator[Row]:
     problems: dict[tuple[str, int], str] = {}
     for _ in range(case.options.repeats):
         for key, side in sides.items():
-            spent = sum(run.get("whole", run.get("compute", 0)) for run in runs[key])
+            spent = sum(map(seconds_of, runs[key]))
             if key in problems or spent > case.options.enough:
                 continue
             try:
@@ -176,7 +183,7 @@ def survey(options: argparse.Namespace) -> None:
             for row in (row for case in cases for row in measure(case, name, first)):
                 with options.rows.open("a") as file:
                     print(json.dumps(asdict(row)), file=file)
-                outcome = row.problem or f"{milliseconds(row.figures.get('whole'))} ms"
+                outcome = row.problem or f"{milliseconds(seconds_of(row.figures))} ms"
                 print(row.place(), row.threads, row.runner(), outcome, sep=" | ", file=sys.stderr)
                 failures += row.problem not in ("", OVER_THE_LIMIT)
     print_findings(read_rows(options.rows))
