@@ -26,10 +26,10 @@ PEERS = ["liblinear-0", "liblinear-7", "sklearn-lbfgs", "sklearn-newton-cg", "sk
 # Each side gets the first of these that reaches the objective.
 TOLERANCES = {
     "gasket": [1e-2, 1e-3, 1e-4, 1e-5],
-    "liblinear-0": [1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5],
-    "liblinear-7": [100, 30, 10, 3, 1, 0.3, 0.1, 0.01],
-    "sklearn-lbfgs": [1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 1e-8],
-    "sklearn-newton-cg": [1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 1e-8],
+    "liblinear-0": [1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5],
+    "liblinear-7": [10, 7, 5, 4, 3, 2, 1, 0.3, 0.1, 0.01],
+    "sklearn-lbfgs": [1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 1e-8],
+    "sklearn-newton-cg": [1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 1e-8],
     "sklearn-sag": [1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 1e-4],
 }
 

@@ -126,7 +126,7 @@ EdgeColumns columns_of(const Names& header) {
     ++first;
   }
   const std::size_t left = header.size() - first;
-  const bool weight_last = left > 0 && find_any({stem(header.back())}, "weight rating");
+  const bool weight_last = left > 0 && find_any({stem(header.back())}, "weight rating count");
   if (left == 2 && !weight_last) return {first, first + 1};
   if (left == 3 && find_any({stem(header.back())}, weight_names)) {
     return {first, first + 1, first + 2};

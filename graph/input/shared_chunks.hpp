@@ -1,7 +1,6 @@
 #pragma once
 
 #include <gasket/graph/input/chunk_scan.hpp>
-#include <gasket/graph/input/scan.hpp>
 
 #include <mutex>
 #include <optional>
@@ -21,10 +20,6 @@ class SharedChunks {
   };
 
   SharedChunks(ScannedFile source, Share share, const Progress& progress);
-  SharedChunks(PlannedFile& source, Share share, const Progress& progress)
-      : SharedChunks(
-            {&source.file, source.plan.numbered_lines ? Body::numbered_lines : Body::lines}, share,
-            progress) {}
 
   /// Sets `chunk`, whose text is empty at the end, or at least its offset if reading fails.
   void draw(Array<char>& buffer, Chunk& chunk);

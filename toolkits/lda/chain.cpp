@@ -56,7 +56,7 @@ Chain::Chain(Cluster& cluster, Corpus& corpus, const Priors& priors, std::uint64
       priors_(priors),
       seed_(seed),
       lanes_(make_lanes(corpus, priors.topics)),
-      desks_(lanes_.size()),
+      desks_(lanes_.size(), Desk<OpenWord>(priors.topics)),
       words_(corpus, priors.topics),
       topic_sizes_(priors.topics) {
   for (Desk<OpenWord>& desk : desks_) {

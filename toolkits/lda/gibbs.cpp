@@ -11,6 +11,8 @@
 #include <gasket/base/parallel.hpp>
 #include <gasket/toolkits/lda/convoy.hpp>
 
+#include <utility>
+
 namespace gasket::topic_models {
 namespace {
 

@@ -6,13 +6,15 @@
 
 namespace gasket::topic_models {
 
-/// A thread has up to so many words open at once.
+/// With few topics, a thread has so many words open at once. With many, it has one.
 inline constexpr std::size_t desk_size = 4;
 
 /// What a thread needs to sample a lane. `Word` is OpenWord or FixedWord.
 template <class Word>
-struct alignas(64) Desk {
-  std::array<Word, desk_size> words;
+struct Desk {
+  explicit Desk(std::uint32_t topics) : words(topics <= few_topics ? desk_size : 1) {}
+
+  std::vector<Word> words;
   /// Called before and after the tokens of the word with that rank.
   std::function<void(Word&, Index)> open;
   std::function<void(Word&, Index)> close;

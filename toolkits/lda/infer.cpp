@@ -51,7 +51,9 @@ Desk<FixedWord> desk_for(const TopicModel& model, std::span<const double> topic_
       }
     };
   };
-  Desk<FixedWord> desk = {.open = setting(true), .close = setting(false)};
+  Desk<FixedWord> desk(model.topics);
+  desk.open = setting(true);
+  desk.close = setting(false);
   for (FixedWord& word : desk.words) {
     word.clear(model.topics);
     for (std::uint32_t topic = 0; topic < model.topics; ++topic) set(word, topic, 0);

@@ -5,6 +5,7 @@
 #include <gasket/base/radix_sort.hpp>
 
 #include <optional>
+#include <utility>
 
 namespace gasket::topic_models {
 

@@ -104,7 +104,7 @@ class SumTree {
 };
 
 /// A word's probability in every topic. Sampling does not change those of a finished model.
-struct FixedWord {
+struct alignas(64) FixedWord {
   /// Zeros pad the weights to a multiple of this.
   static constexpr std::uint32_t padding = 8;
 
