@@ -64,7 +64,8 @@ void add_input_flags(CLI::App& app, Scope scope, Settings& settings) {
   app.add_flag("--largest-component", settings.largest_component,
                "Work on the largest weak component only");
   app.add_option("--format", input.format, "Over what the file looks like")
-      ->type_name("edges|adjacency|adj|bintsv4|dimacs|graphalytics|konect|metis|mtx|pajek");
+      ->type_name(
+          "edges|adjacency|adj|bintsv4|dimacs|graphalytics|konect|ldac|metis|mtx|pajek|uci");
   app.add_option("--columns", input.columns, "Source, target and weight, by name or from 1")
       ->delimiter(',')
       ->allow_extra_args(false)

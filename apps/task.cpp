@@ -13,7 +13,6 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 namespace gasket {
 namespace {
@@ -185,8 +184,7 @@ void Task::write_values(const std::string& name, Values values, LabelColumn furt
   const UsageMeter meter(*cluster_, writing_);
   OutputOptions options = settings.output;
   if (reporter_) reporter_->keep_top(of, name, values, options, titles_, further);
-  const bool to_terminal = options.path.empty() && isatty(STDOUT_FILENO) != 0;
-  const bool abridged = broadcast(*cluster_, to_terminal && !options.top);
+  const bool abridged = broadcast(*cluster_, is_terminal(options) && !options.top);
   if (abridged) options.top = rows_for_a_terminal;
   const std::uint64_t guarded = write_results(of, name, std::move(values), options, titles_,
                                               start_writing(), std::move(further));

@@ -1,6 +1,7 @@
 #include <gasket/base/array.hpp>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -78,6 +79,10 @@ void free_pages(void* memory, std::size_t bytes) noexcept {
   char* start = static_cast<char*>(memory);
   const std::size_t kept = spare_pages.keep(start, huge_part(bytes));
   if (kept < round_up(bytes)) munmap(start + kept, round_up(bytes) - kept);
+}
+
+std::uint64_t physical_memory() {
+  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
 
 }  // namespace gasket

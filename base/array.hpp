@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <utility>
@@ -45,6 +46,9 @@ std::span<T> first_of(Array<T>& scratch, std::size_t count) {
   if (scratch.size() < count) scratch = Array<T>(count + (count / 8));
   return {scratch.data(), count};
 }
+
+/// This machine's, in bytes.
+std::uint64_t physical_memory();
 
 /// A read-only array that keeps its storage alive, be that an Array or a mapped file.
 template <class T>

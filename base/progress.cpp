@@ -55,17 +55,18 @@ void Progress::estimate(double share_done) const {
       share >= least_share ? static_cast<std::uint64_t>(done / std::min(1.0, share)) : 0;
 }
 
-void Progress::plot(const char* measure, double value) const {
+void Progress::plot(const char* measure, double value, std::uint64_t every) const {
   const std::scoped_lock lock(state_->mutex);
   auto curve = std::ranges::find(state_->curves, measure, &Curve::measure);
   if (curve == state_->curves.end()) curve = state_->curves.insert(curve, {measure, {}});
   std::vector<Curve::Point>& points = curve->points;
-  const std::uint64_t round = points.empty() ? 1 : points.back().round + 1;
+  const std::uint64_t round = points.empty() ? 1 : (points.back().round / every) + 1;
   if (!points.empty() && !is_kept(round - 1, round)) points.pop_back();
   if (points.size() > most_points) {
-    std::erase_if(points, [&](const Curve::Point& point) { return !is_kept(point.round, round); });
+    std::erase_if(points,
+                  [&](const Curve::Point& point) { return !is_kept(point.round / every, round); });
   }
-  points.push_back({round, state_->clock.seconds(), value});
+  points.push_back({round * every, state_->clock.seconds(), value});
 }
 
 Progress::Snapshot Progress::snapshot() const {

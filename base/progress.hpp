@@ -36,8 +36,9 @@ class Progress {
   void advance(std::uint64_t amount) const;
   /// Revises the phase's total, given the share of it that is thought to be done.
   void estimate(double share_done) const;
-  /// Adds a round's value to the curve of `measure`, such as "objective".
-  void plot(const char* measure, double value) const;
+  /// Adds a round's value to the curve of `measure`, such as "objective". A measure that is taken
+  /// only in `every` so many rounds says so each time.
+  void plot(const char* measure, double value, std::uint64_t every = 1) const;
 
   Snapshot snapshot() const;
   /// In the order of their first points.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <limits>
 
@@ -17,6 +18,13 @@ constexpr std::uint64_t mix(std::uint64_t value) {
   value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
   value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
   return value ^ (value >> 31);
+}
+
+/// Adds a range of reals to a hash.
+template <class Reals>
+std::uint64_t hash_numbers(std::uint64_t hash, const Reals& numbers) {
+  for (const double number : numbers) hash = mix(hash + std::bit_cast<std::uint64_t>(number));
+  return mix(hash + numbers.size());
 }
 
 /// A random bit generator that is cheap enough to make one per vertex or per block, so that what is

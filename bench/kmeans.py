@@ -24,15 +24,16 @@ cluster: Any = importlib.import_module("sklearn.cluster")
 datasets: Any = importlib.import_module("sklearn.datasets")
 threadpoolctl: Any = importlib.import_module("threadpoolctl")
 Rows = Any
+Generator = Any
 
 
-def blobs(count: int, random: Any, features: int, groups: int, spread: float) -> Rows:
+def blobs(count: int, random: Generator, features: int, groups: int, spread: float) -> Rows:
     """Normal noise of deviation 1 about middles of deviation `spread`."""
     middles = random.normal(0, spread, (groups, features))
     return middles[random.integers(groups, size=count)] + random.normal(0, 1, (count, features))
 
 
-def documents(count: int, random: Any) -> Rows:
+def documents(count: int, random: Generator) -> Rows:
     """20 words of 20,000: half by Zipf's law, half from one of 50 topics."""
     words = (20_000 ** random.random((count, 20))).astype(numpy.int32)
     words[:, 10:] = (words[:, 10:] + 397 * random.integers(1, 51, size=(count, 1))) % 20_000
@@ -42,7 +43,7 @@ def documents(count: int, random: Any) -> Rows:
     return rows
 
 
-INPUTS: dict[str, tuple[Callable[[int, Any], Rows], int]] = {
+INPUTS: dict[str, tuple[Callable[[int, Generator], Rows], int]] = {
     "blobs": (partial(blobs, features=32, groups=100, spread=1), 64),
     "plane": (partial(blobs, features=2, groups=30, spread=5), 100),
     "noise": (partial(blobs, features=50, groups=1, spread=0), 20),
@@ -76,7 +77,7 @@ def run_gasket(options: argparse.Namespace, path: Path, *flags: str | int | Path
     return {**stats["seconds"], **stats["metrics"]}
 
 
-def run_peer(rows: Rows, reading: float, **settings: Any) -> Figures:
+def run_peer(rows: Rows, reading: float, **settings: object) -> Figures:
     start = time.perf_counter()
     model = cluster.KMeans(n_init=1, random_state=1, **settings).fit(rows)
     seconds = time.perf_counter() - start

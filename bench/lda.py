@@ -4,7 +4,7 @@
 Each side runs for more and more sweeps, with the same priors, until a run takes --seconds. The goal
 is a margin above the least perplexity of any peer. Reading the corpus is not timed.
 
---warplda is the folder with WarpLDA's programs `format` and `warplda`. Any other --peer is called as
+--warplda is the folder with WarpLDA's `format` and `warplda`. Any other --peer is called as
 
     PROGRAM TOKENS TOPICS ALPHA BETA THREADS SEED PREFIX SWEEPS...
 
@@ -83,7 +83,7 @@ class Bench:
 
     def warplda(self) -> Runs:
         """Counts only its sweeps. It cannot go on from a model, so it gets fewer runs."""
-        prefix = ["-prefix", self.folder / "train"]
+        prefix: list[str | Path] = ["-prefix", self.folder / "train"]
         execute([self.options.warplda / "format", *prefix, "-skip", 0])
         words = numpy.loadtxt(self.folder / "train.vocab", dtype=int)
         for sweeps in SWEEPS[4::2]:
@@ -150,8 +150,8 @@ def compare(bench: Bench) -> None:
     least = min(point.perplexity for points in peers.values() for point in points)
     goals = [least * (1 + margin) for margin in MARGINS]
     ours = {
-        name: bench.curve(name, bench.gasket(*flags), min(goals))
-        for name, flags in {"gasket": [], "gasket, plain": PLAIN}.items()
+        "gasket": bench.curve("gasket", bench.gasket(), min(goals)),
+        "gasket, plain": bench.curve("gasket, plain", bench.gasket(*PLAIN), min(goals)),
     }
     rows = [["seconds to perplexity", *peers, *ours]]
     for margin, goal in zip(MARGINS, goals, strict=True):

@@ -106,7 +106,9 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         family, _, solver = name.partition("-")
         if family == "liblinear":
             return partial(liblinear.fit, int(solver))
-        return partial(fit_sklearn, objective, solver) if family == "sklearn" else fit_gasket
+        if family == "sklearn":
+            return partial(fit_sklearn, objective, solver)
+        return fit_gasket
 
     least = objective(fit_gasket(1e-9)[0])
 

@@ -45,6 +45,8 @@ std::uint64_t Cluster::bytes_sent() const { return bytes_sent_.load(std::memory_
 
 double Cluster::seconds_waited() const { return inbox_->seconds_waited(); }
 
+void Cluster::add_wait(double seconds) { inbox_->add_wait(seconds); }
+
 void Cluster::leave(bool failed) {
   const Label label{.kind = failed ? Label::Kind::failed : Label::Kind::finished,
                     .sender = static_cast<std::uint16_t>(rank_)};
@@ -55,6 +57,21 @@ void Cluster::check_peer(int peer) const {
   if (peer < 0 || peer >= size_ || peer == rank_) {
     throw std::out_of_range(std::to_string(peer) + " is not the rank of another worker");
   }
+}
+
+ChannelLease::ChannelLease(Cluster& cluster) : cluster_(&cluster) {
+  const std::scoped_lock lock(cluster.leasing_);
+  if (cluster.leased_.all()) {
+    throw std::length_error("at most " + std::to_string(cluster.leased_.size()) +
+                            " tables can exist at once");
+  }
+  while (cluster.leased_[number_]) ++number_;
+  cluster.leased_[number_] = true;
+}
+
+ChannelLease::~ChannelLease() {
+  const std::scoped_lock lock(cluster_->leasing_);
+  cluster_->leased_[number_] = false;
 }
 
 }  // namespace gasket

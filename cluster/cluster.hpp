@@ -3,17 +3,19 @@
 #include <gasket/base/bytes.hpp>
 
 #include <atomic>
+#include <bitset>
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 
 namespace gasket {
 
 /// Messages between two workers stay in order within a channel, and channels never hold each other
-/// up.
-enum class Channel : std::uint8_t { collective, to_masters, to_mirrors, updates, table };
+/// up. Those from `leased` on are handed out by ChannelLease.
+enum class Channel : std::uint8_t { collective, to_masters, to_mirrors, updates, leased };
 
 struct Message {
   int sender = 0;
@@ -25,7 +27,7 @@ class Inbox;
 class Transport;
 
 /// One worker's link to the others. Every member may be called from any thread, with one receiver
-/// at a time. Once any worker has failed, receiving throws.
+/// at a time on each channel. Once any worker has failed, receiving throws.
 class Cluster {
  public:
   /// A cluster of one worker, which opens no socket.
@@ -55,13 +57,17 @@ class Cluster {
   /// The payload of all that this worker has sent.
   std::uint64_t bytes_sent() const;
 
-  /// How long this worker has waited for messages.
+  /// How long this worker has waited for messages. A leased channel's receiver is meant to be idle,
+  /// so whoever waits for that receiver adds its own time.
   double seconds_waited() const;
+  void add_wait(double seconds);
 
   /// Tells the others that nothing more will come. `launch` calls this when the job ends.
   void leave(bool failed);
 
  private:
+  friend class ChannelLease;
+
   void check_peer(int peer) const;
 
   int rank_ = 0;
@@ -69,6 +75,26 @@ class Cluster {
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<Inbox> inbox_;
   std::atomic<std::uint64_t> bytes_sent_ = 0;
+  std::mutex leasing_;
+  std::bitset<200> leased_;
+};
+
+/// A channel that nothing else on this worker uses. Workers that take and return theirs in the same
+/// order get the same one.
+class ChannelLease {
+ public:
+  explicit ChannelLease(Cluster& cluster);
+  ChannelLease(const ChannelLease&) = delete;
+  ChannelLease& operator=(const ChannelLease&) = delete;
+  ~ChannelLease();
+
+  Channel channel() const {
+    return static_cast<Channel>(static_cast<std::size_t>(Channel::leased) + number_);
+  }
+
+ private:
+  Cluster* cluster_;
+  std::size_t number_ = 0;
 };
 
 }  // namespace gasket

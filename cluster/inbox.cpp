@@ -95,8 +95,7 @@ bool Inbox::fetch(Lock& lock, Channel channel, std::chrono::milliseconds patienc
   } else {
     listen(lock, patience);
   }
-  // A table's serving thread is meant to be idle.
-  if (channel < Channel::table) seconds_waited_ += waiting.seconds();
+  if (channel < Channel::leased) add_wait(waiting.seconds());
   return true;
 }
 

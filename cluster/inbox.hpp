@@ -32,6 +32,7 @@ class Inbox {
   std::optional<Message> receive_any(Channel channel, std::chrono::milliseconds patience);
 
   double seconds_waited() const { return seconds_waited_; }
+  void add_wait(double seconds) { seconds_waited_ += seconds; }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -3,7 +3,7 @@
 #include <gasket/base/error.hpp>
 #include <gasket/cluster/collectives.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tsl/robin_map.h>
 
 #include <algorithm>
@@ -46,16 +46,22 @@ void require_rereadable(const Graph& graph, const std::string& path) {
 }
 
 /// `place(fields)` returns whether the row was for this worker. Some worker must take each row.
+/// A row starts with one id for a vertex, or two `ids` for an edge.
 void read_placed_rows(const Graph& graph, const std::string& path, const RowOptions& options,
-                      const char* what, const std::function<bool(Fields)>& place) {
+                      std::size_t ids, const std::function<bool(Fields)>& place) {
   require_rereadable(graph, path);
-  const auto refuse = [&] { throw InputError(fmt::format("the graph has no such {}", what)); };
+  const auto refuse = [&](Fields fields, std::size_t row) {
+    throw InputError(
+        fmt::format("the graph has no such {}: {:.200}{}", ids == 1 ? "vertex" : "edge",
+                    fmt::to_string(fmt::join(fields.first(ids), " to ")),
+                    row == 0 && ids == 1 ? "; if this is a header, name its first column id" : ""));
+  };
   std::vector<std::uint8_t> placed;
   read_rows(
       path,
       [&](Fields fields) {
         placed.push_back(static_cast<std::uint8_t>(place(fields)));
-        if (placed.back() == 0 && graph.cluster().size() == 1) refuse();
+        if (placed.back() == 0 && graph.cluster().size() == 1) refuse(fields, placed.size() - 1);
       },
       options);
   for (const std::vector<std::uint8_t>& there : all_gather(graph.cluster(), placed)) {
@@ -66,8 +72,9 @@ void read_placed_rows(const Graph& graph, const std::string& path, const RowOpti
   std::size_t row = 0;
   read_rows(
       path,
-      [&](Fields /*fields*/) {
-        if (placed.at(row++) == 0) refuse();
+      [&](Fields fields) {
+        if (placed.at(row) == 0) refuse(fields, row);
+        ++row;
       },
       options);
 }
@@ -78,10 +85,14 @@ void detail::read_vertex_rows(const Graph& graph, const std::string& path, int s
                               RowOptions options, const PlacedRowVisitor& visit) {
   const LocalSpellings masters(graph, graph.layout().master_count);
   options.least_fields = std::max<std::size_t>(options.least_fields, 2);
-  read_placed_rows(graph, path, options, "vertex", [&](Fields fields) {
+  std::vector<bool> has_row(graph.layout().master_count);
+  read_placed_rows(graph, path, options, 1, [&](Fields fields) {
     const Index master = masters.find(fields[0], side);
-    if (master != no_index) visit(master, fields.subspan(1));
-    return master != no_index;
+    if (master == no_index) return false;
+    if (has_row[master]) throw InputError(fmt::format("{:.200} has a row already", fields[0]));
+    has_row[master] = true;
+    visit(master, fields.subspan(1));
+    return true;
   });
 }
 
@@ -92,7 +103,7 @@ void detail::read_edge_rows(const Graph& graph, const std::string& path, RowOpti
   const std::span<const EdgeIndex> numbers = layout.shard.row_numbers(Edges::in);
   const Rows& rows = layout.shard.rows(Edges::in);
   options.least_fields = std::max<std::size_t>(options.least_fields, 3);
-  read_placed_rows(graph, path, options, "edge", [&](Fields fields) {
+  read_placed_rows(graph, path, options, 2, [&](Fields fields) {
     Index source = locals.find(fields[0], 0);
     Index target = locals.find(fields[1], graph.bipartite() ? 1 : 0);
     if (source == no_index || target == no_index) return false;

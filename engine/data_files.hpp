@@ -8,7 +8,8 @@
 
 // Data for a graph's vertices and edges from delimited files. Every worker reads the whole file,
 // and keeps what is its own. A row for a vertex or an edge that the graph lacks is an InputError,
-// and so is whatever `parse` throws; both name the file and the line. All are collective.
+// and so are a vertex's second row and whatever `parse` throws; all name the file and the line. All
+// are collective.
 
 namespace gasket {
 

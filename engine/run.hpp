@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gasket/base/error.hpp>
+#include <gasket/engine/kernel/checks.hpp>
 #include <gasket/engine/kernel/program_kernel.hpp>
 #include <gasket/engine/monotone/settle.hpp>
 

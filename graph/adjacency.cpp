@@ -102,14 +102,13 @@ std::span<std::uint64_t> row_ends(Adjacency& rows, const Strips& strips, std::si
 
 }  // namespace
 
-void Adjacency::add_rows(const Adjacency& other, Index first, Index last) {
-  const std::uint64_t shift = neighbours.size() - other.begin[first];
-  for (Index row = first; row < last; ++row) begin.push_back(other.begin[row + 1] + shift);
+void Adjacency::copy_row(const Adjacency& other, Index vertex) {
   const auto append = [&](auto& to, const auto& from) {
-    to.insert(to.end(), from.data() + other.begin[first], from.data() + other.begin[last]);
+    to.insert(to.end(), from.data() + other.begin[vertex], from.data() + other.begin[vertex + 1]);
   };
   append(neighbours, other.neighbours);
   if (!other.weights.empty()) append(weights, other.weights);
+  end_row();
 }
 
 Adjacency make_adjacency(Index count,

@@ -23,8 +23,7 @@ struct Adjacency {
   }
   double weight(std::uint64_t position) const { return weights.empty() ? 1 : weights[position]; }
 
-  /// Appends the rows from `first` to `last` of `other`.
-  void add_rows(const Adjacency& other, Index first, Index last);
+  void copy_row(const Adjacency& other, Index vertex);
   /// Makes a row of what has been pushed since the last one.
   void end_row() { begin.push_back(neighbours.size()); }
 

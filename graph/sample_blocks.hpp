@@ -41,6 +41,7 @@ struct SampleTally {
   std::uint64_t unknown = 0;  ///< values left out, as `SampleOptions::like` lacks their features
 
   std::uint64_t totals = 0;  ///< rows that are named as a spreadsheet's sums are
+  std::uint64_t empty = 0;   ///< rows that have fields, but nothing in them
 
   SampleTally operator+(const SampleTally& other) const;
 };

@@ -50,8 +50,8 @@ struct SampleOptions {
   std::vector<std::string> paths;  ///< files, folders of part files, or "-"
   std::string format;              ///< libsvm, csv or tsv; if empty, the content decides
   std::optional<bool> header;
-  std::string label;                ///< a column of delimited text, by name or from 1
-  std::vector<std::string> ignore;  ///< likewise, or ranges such as `3-7`; commas separate too
+  std::string label;   ///< a column of delimited text, by name or from 1
+  std::string ignore;  ///< likewise, or ranges such as `3-7`, with commas between them
   LabelUse labels = LabelUse::none;
   Storage storage = Storage::automatic;
 

@@ -2,6 +2,7 @@
 
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
+#include <gasket/graph/saved_input.hpp>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -10,10 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 
 namespace gasket {
 namespace {
@@ -260,14 +258,6 @@ class Loader {
 
 }  // namespace
 
-bool file_starts_with(const std::string& path, const std::array<char, 8>& signature) {
-  std::error_code reported_when_read;
-  if (!std::filesystem::is_regular_file(path, reported_when_read)) return false;
-  std::array<char, 8> start{};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return start == signature;
-}
-
 bool is_saved_graph(const std::string& path) { return file_starts_with(path, magic); }
 
 void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const Index> local_indices,
@@ -314,31 +304,6 @@ void save_graph(OutputFile& file, std::span<const Ids> sides, std::span<const In
     file.write(std::string(padded(section.size()) - section.size(), '\0'));
   }
   file.write(bytes_of(std::array{checksum(header, sections)}));
-}
-
-void check_options_for_saved(const InputOptions& input, std::span<const Ids> sides, bool directed) {
-  const auto refuse = [&](bool asked, const char* option) {
-    if (asked) {
-      throw InputError(fmt::format(
-          "{}: {} cannot apply to this saved graph; give it with the original, and save that again",
-          input.paths[0], option));
-    }
-  };
-  refuse(!input.vertices.empty(), "--vertices");
-  refuse(!input.columns.empty(), "--columns");
-  refuse(input.ids && *input.ids != sides[0].kind(), "--ids");
-  refuse(input.bipartite && sides.size() == 1, "--bipartite");
-  refuse(input.reverse && sides.size() > 1, "--reverse");
-  refuse(input.directed.value_or(false) && !directed, "--directed");
-}
-
-void check_saved_weights(const InputOptions& input, std::span<const double> weights) {
-  parallel_each(weights.size(), [&](std::size_t i) {
-    const double weight = weights[i];
-    if (std::isfinite(weight) && (weight >= 0 || input.weights != WeightUse::non_negative)) return;
-    throw InputError(
-        fmt::format("{}: has the weight {}, which this job cannot use", input.paths[0], weight));
-  });
 }
 
 SavedGraph open_saved_graph(const InputOptions& input, Share ids) {

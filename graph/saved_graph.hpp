@@ -31,13 +31,4 @@ SavedGraph open_saved_graph(const InputOptions& input, Share ids = {});
 /// One share of the edges, to be cut anew.
 EdgeList list_share(SavedGraph graph, Share share, bool reverse);
 
-// What other saved forms of a graph have in common with this one.
-
-/// False for anything but a regular file.
-bool file_starts_with(const std::string& path, const std::array<char, 8>& signature);
-/// These throw InputError if the options ask for what was not saved, or if the job cannot use a
-/// weight.
-void check_options_for_saved(const InputOptions& input, std::span<const Ids> sides, bool directed);
-void check_saved_weights(const InputOptions& input, std::span<const double> weights);
-
 }  // namespace gasket

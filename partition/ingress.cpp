@@ -5,6 +5,7 @@
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/graph/saved_graph.hpp>
+#include <gasket/partition/courier.hpp>
 #include <gasket/partition/cuts/cuts.hpp>
 #include <gasket/partition/lay_out.hpp>
 #include <gasket/partition/saved_cut.hpp>
@@ -127,12 +128,21 @@ Graph from_list(Cluster& cluster, EdgeList list, bool directed, bool weighted,
                   std::move(report));
 }
 
+/// Of a saved graph. Only their weights remember merged repeats.
+void require_repeats(const InputOptions& input, const GraphOptions& options, EdgeTraits saved) {
+  if (!options.keep_repeats || saved.keep_repeats || saved.weighted) return;
+  throw InputError(input.paths[0] +
+                   ": this job counts repeated edges, which were merged when the graph was saved; "
+                   "save it again with --duplicates keep");
+}
+
 Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
   const Stopwatch loading;
   const Share share = {cluster.rank(), cluster.size()};
   SavedGraph saved = open_saved_graph(input, share);
   LoadReport report{.description = "gasket's binary format"};
   const EdgeTraits traits = saved.edges.traits;
+  require_repeats(input, options, traits);
   const bool directed = input.directed.value_or(traits.directed);
   if (cluster.size() == 1 && directed == traits.directed && !input.reverse &&
       options.keep_repeats == traits.keep_repeats) {
@@ -155,6 +165,7 @@ Graph load_saved(Cluster& cluster, const InputOptions& input, const GraphOptions
 Graph load_cut(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
   const Stopwatch loading;
   SavedShare saved = read_saved_cut(input, {cluster.rank(), cluster.size()});
+  require_repeats(input, options, saved.traits);
   saved.traits.keep_repeats = options.keep_repeats;
   const bool placed = saved.part_count % cluster.size() == 0;
   LoadReport report = {.description = fmt::format(
@@ -167,20 +178,6 @@ Graph load_cut(Cluster& cluster, const InputOptions& input, const GraphOptions& 
                 options, std::move(report));
 }
 
-InputShare read_share(Cluster& cluster, const InputOptions& input, const Progress& progress) {
-  const Courier courier = {[&](int rank, std::string_view message) {
-                             const auto bytes = std::as_bytes(std::span(message));
-                             cluster.send(rank, Channel::collective, {bytes.begin(), bytes.end()});
-                           },
-                           [&](int rank) {
-                             const Message message = cluster.receive(rank, Channel::collective);
-                             return std::string(reinterpret_cast<const char*>(message.bytes.data()),
-                                                message.bytes.size());
-                           }};
-  return read_edges(
-      input, {cluster.rank(), cluster.size(), cluster.size() > 1 ? &courier : nullptr}, progress);
-}
-
 }  // namespace
 
 Graph load_graph(Cluster& cluster, const InputOptions& input, const GraphOptions& options) {
@@ -190,7 +187,8 @@ Graph load_graph(Cluster& cluster, const InputOptions& input, const GraphOptions
   if (input.paths.size() == 1 && is_saved_cut(input.paths[0]))
     return load_cut(cluster, input, options);
   const Stopwatch loading;
-  InputShare share = read_share(cluster, input, options.progress);
+  InputShare share =
+      read_own_share(cluster, [&](Share own) { return read_edges(input, own, options.progress); });
   const InputLayout layout = broadcast(cluster, std::move(share.layout));
   const InputTally tally = all_reduce(cluster, share.tally);
   check_input(layout, tally);

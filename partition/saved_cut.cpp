@@ -2,7 +2,7 @@
 
 #include <gasket/base/error.hpp>
 #include <gasket/base/parallel.hpp>
-#include <gasket/graph/saved_graph.hpp>
+#include <gasket/graph/saved_input.hpp>
 #include <gasket/partition/cut.hpp>
 
 #include <fmt/core.h>
@@ -19,7 +19,13 @@ constexpr std::array<char, 8> magic = {'\x89', 'G', 'S', 'C', '\r', '\n', '\x1a'
 constexpr std::uint32_t format_version = 1;
 constexpr std::size_t record_length = 1 << 16;
 
-enum Flag : std::uint8_t { directed = 1, weighted = 2, bipartite = 4, first_names = 8 };
+enum Flag : std::uint8_t {
+  directed = 1,
+  weighted = 2,
+  bipartite = 4,
+  first_names = 8,
+  repeats_kept = 32
+};
 
 /// Records hold ids of side 0, ids of side 1, or edges.
 constexpr std::uint32_t edge_kind = 2;
@@ -104,7 +110,7 @@ class Loader {
   SavedShare load(Share share) const {
     SavedShare saved = {static_cast<int>(header_.part_count),
                         {input_->directed.value_or(has(directed)),
-                         has(weighted) && input_->weights != WeightUse::none}};
+                         has(weighted) && input_->weights != WeightUse::none, has(repeats_kept)}};
     for (int side = 0; side < (has(bipartite) ? 2 : 1); ++side) {
       saved.ranges.emplace_back(has(first_names << side) ? IdKind::names : IdKind::numbers);
     }
@@ -235,7 +241,8 @@ std::vector<MakePiece> saved_cut_pieces(const Graph& graph, const HeldParts& hel
   Cluster& cluster = graph.cluster();
   Header header = {magic, format_version, 0, static_cast<std::uint64_t>(part_count)};
   header.flags = (graph.directed() ? directed : 0) | (graph.weighted() ? weighted : 0) |
-                 (graph.bipartite() ? bipartite : 0);
+                 (graph.bipartite() ? bipartite : 0) |
+                 (graph.layout().shard.stored().traits.keep_repeats ? repeats_kept : 0);
   std::vector<MakePiece> pieces;
   for (std::uint32_t side = 0; side < graph.directory().sides().size(); ++side) {
     const Directory::Side& range = graph.directory().sides()[side];

@@ -20,9 +20,6 @@ target_compile_options(test_support PRIVATE -O1)
 # gasket_tests(FOLDER LAYER [LIBRARY...]): one program from the sources in tests/FOLDER.
 function(gasket_tests folder layer)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_tests ${sources})
   target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${folder}_tests PRIVATE
@@ -30,9 +27,7 @@ function(gasket_tests folder layer)
   target_compile_definitions(${folder}_tests PRIVATE
     GASKET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GASKET_SANITIZED=$<BOOL:${sanitized}>)
   target_precompile_headers(${folder}_tests REUSE_FROM test_basics)
-  if(CMAKE_UNITY_BUILD)
-    gasket_unite_folders(${folder}_tests ${sources})
-  endif()
+  gasket_unite_folders(${folder}_tests ${sources})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST
     PROPERTIES LABELS ${folder} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()

@@ -76,6 +76,7 @@ struct TrainedLinear {
   LinearSolver solver = LinearSolver::newton;
   LinearRound last_round;
   bool converged = false;
+  std::uint64_t extra_steps = 0;  ///< of Newton's method, where the solver had stalled
 };
 
 /// Throws InputError if an option is out of range, or the solver cannot honour it.

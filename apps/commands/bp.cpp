@@ -187,7 +187,7 @@ std::vector<Command> bp_commands() {
            .summary = "Find marginals by belief propagation, or spread labels over a graph",
            .flags = flags->list(),
            .run = run,
-           .example = "bp model.uai --evidence model.evid -o marginals.tsv"}};
+           .example = "bp datasets/garden.uai --evidence datasets/garden.evid -o marginals.tsv"}};
 }
 
 }  // namespace gasket::commands

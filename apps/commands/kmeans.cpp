@@ -1,6 +1,7 @@
 #include <gasket/apps/commands/commands.hpp>
 
 #include <gasket/apps/commands/predict.hpp>
+#include <gasket/apps/output/guards.hpp>
 #include <gasket/apps/output/samples.hpp>
 #include <gasket/base/error.hpp>
 #include <gasket/cluster/all_reduce.hpp>
@@ -10,7 +11,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 
 namespace gasket::commands {
@@ -19,7 +19,7 @@ namespace {
 
 struct Flags {
   KMeansOptions options;
-  std::vector<std::string> ignore;
+  std::string ignore;
   std::string start_from;
   std::string centres;
   std::string model;
@@ -94,12 +94,9 @@ void summarise(Task& task, const KMeansOptions& options, const KMeansResult& res
 void find_clusters(Task& task, const Flags& flags) {
   KMeansOptions options = flags.options;
   if (flags.start_from.empty()) check(options);
-  const auto place = [](const std::string& path) {
-    return std::filesystem::absolute(path.empty() ? "-" : path).lexically_normal();
-  };
-  if (!flags.centres.empty() && place(flags.centres) == place(task.settings.output.path)) {
-    throw InputError("--centres and -o name the same file");
-  }
+  refuse_same_place("--centres and -o", flags.centres,
+                    task.settings.output.path.empty() ? "-" : task.settings.output.path);
+  if (!flags.model.empty()) refuse_files_in_model(flags.model, task.settings, flags.centres);
   const bool first = task.cluster().rank() == 0;
   if (first && !flags.model.empty()) check_kmeans_folder(flags.model);
   OutputFile* centres = first && !flags.centres.empty() ? &task.add_file(flags.centres) : nullptr;
@@ -116,12 +113,13 @@ void find_clusters(Task& task, const Flags& flags) {
   }
   const KMeansResult result = kmeans(task.cluster(), samples, options, task.options());
 
-  write_assignment(task, samples, result.assignment);
-  summarise(task, options, result);
+  // The model comes first, so that a closed pipe does not cost the training.
   task.write_file([&](OutputFile& /*rows*/) {
     if (centres != nullptr) write_centres(task, *centres, format_of({flags.centres}), result.model);
     if (!flags.model.empty()) save_model(result.model, flags.model);
   });
+  write_assignment(task, samples, result.assignment);
+  summarise(task, options, result);
 }
 
 }  // namespace
@@ -147,7 +145,7 @@ std::vector<Command> kmeans_commands() {
             {"--model", &flags->model, "Save a model for predict in this folder", false, "DIR"}},
        .run = [flags](Task& task) { clusters::find_clusters(task, *flags); },
        .scope = Scope::rows,
-       .example = "kmeans seeds.csv --clusters 3 --ignore id,variety -o clusters.csv"}};
+       .example = "kmeans datasets/seeds.csv --clusters 3 --ignore id,variety -o clusters.csv"}};
 }
 
 void predict_kmeans(Task& task, const std::string& folder, const InputOptions& input) {

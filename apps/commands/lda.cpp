@@ -1,18 +1,15 @@
 #include <gasket/apps/commands/commands.hpp>
 
 #include <gasket/apps/commands/predict.hpp>
-#include <gasket/apps/output/relay.hpp>
-#include <gasket/apps/output/rows.hpp>
+#include <gasket/apps/output/guards.hpp>
+#include <gasket/apps/output/items.hpp>
 #include <gasket/base/error.hpp>
-#include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/toolkits/lda.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
 
 namespace gasket::commands {
@@ -31,7 +28,11 @@ const Graph& read_documents(Task& task) {
   task.settings.input.bipartite = true;
   task.settings.input.weights = WeightUse::non_negative;
   task.settings.graph.keep_repeats = true;  // the rows of a word in a document add up
-  return task.graph();
+  const Graph& graph = task.graph();
+  if (!graph.weighted()) {
+    task.note("there are no counts, so each row is one token; --columns A,B,W would name them");
+  }
+  return graph;
 }
 
 /// Rows of document, topic and share, from all workers in turn.
@@ -40,38 +41,22 @@ void write_topics(Task& task, const DocumentTopics& topics) {
   constexpr std::size_t documents_for_a_terminal = 3;
   constexpr std::size_t topics_for_a_terminal = 3;
   Cluster& cluster = task.cluster();
-  const OutputFormat format = format_of(task.settings.output);
-  const bool abridged =
-      broadcast(cluster, task.settings.output.path.empty() && isatty(STDOUT_FILENO) != 0);
+  const bool abridged = writes_to_terminal(task);
   const TopicRows& shares = topics.shares;
   std::size_t count = shares.size();
   if (abridged) count = cluster.rank() == 0 ? std::min(count, documents_for_a_terminal) : 0;
 
-  std::atomic<std::uint64_t> guarded = 0;
-  const auto make = [&](std::size_t piece) {
-    RowWriter rows(format);
-    const std::size_t first = piece * documents_per_piece;
-    for (std::size_t row = first; row < std::min(count, first + documents_per_piece); ++row) {
-      std::uint64_t end = shares.begin[row + 1];
-      if (abridged) end = std::min(end, shares.begin[row] + topics_for_a_terminal);
-      for (std::uint64_t i = shares.begin[row]; i < end; ++i) {
-        rows.id(topics.documents, row);
-        rows.field(shares.topics[i]);
-        rows.field(shares.values[i]);
-        rows.end_row();
-      }
+  const auto rows_of = [&](std::size_t document, RowWriter& rows) {
+    std::uint64_t end = shares.begin[document + 1];
+    if (abridged) end = std::min(end, shares.begin[document] + topics_for_a_terminal);
+    for (std::uint64_t i = shares.begin[document]; i < end; ++i) {
+      rows.id(topics.documents, document);
+      rows.field(shares.topics[i]);
+      rows.field(shares.values[i]);
+      rows.end_row();
     }
-    guarded += rows.guarded_count();
-    return rows.take();
   };
-  const std::size_t pieces = slice_count(count, documents_per_piece);
-  if (cluster.rank() != 0) send_pieces(cluster, pieces, make);
-  task.write_file([&](OutputFile& file) {
-    if (format == OutputFormat::csv) file.write(file.encode("document,topic,share\n"));
-    write_pieces(file, pieces, make);
-    write_peers_pieces(cluster, file);
-  });
-  if (const auto all = all_reduce(cluster, guarded.load()); all > 0) task.note(guarded_note(all));
+  write_items(task, {"document", "topic", "share"}, count, documents_per_piece, rows_of);
   if (abridged) task.note("(the first documents' largest topics; -o FILE saves them all)");
 
   std::uint64_t empty = 0;
@@ -125,6 +110,7 @@ void train(Task& task, const Flags& flags) {
   LdaOptions options = flags.options;
   check(options);
   if (flags.first_word > 1U) throw InputError("--first-word is 0 or 1");
+  refuse_files_in_model(flags.model, task.settings);
   if (is_first) check_topic_model_folder(flags.model);
   std::optional<Vocabulary> vocabulary;
   if (is_first && !flags.vocabulary.empty()) {
@@ -153,8 +139,9 @@ void train(Task& task, const Flags& flags) {
   task.metric("log_likelihood", result.log_likelihood);
   if (shows) show_topics(task, result.model, topics_at_the_end, flags.top_words);
 
-  write_topics(task, result.documents);
+  // The model comes first, so that a closed pipe does not cost the training.
   task.write_file([&](OutputFile& /*rows*/) { save_model(result.model, flags.model); });
+  write_topics(task, result.documents);
   task.note(
       fmt::format("saved {} of {} in {}, whose topics.txt lists them: alpha {:.3g}, beta {:.3g}",
                   counted(result.model.topics, "topic", "topics"),
@@ -189,15 +176,19 @@ std::vector<Command> lda_commands() {
                  {"--model", &flags->model, "The folder to save the model in", false, "DIR"}},
        .run = [flags](Task& task) { topic_command::train(task, *flags); },
        .scope = Scope::summarise,
-       .example = "lda docword.kos.txt.gz --vocabulary vocab.kos.txt --topics 50 -o topics.csv"}};
+       .example = "lda datasets/notes.csv --topics 4 --model topics -o topics.csv"}};
 }
 
 void predict_lda(Task& task, const std::string& folder, const InputOptions& input) {
   if (!task.settings.output.titles.empty()) throw InputError("topics are written without --titles");
   const TopicModel model = load_topic_model(folder);
   task.settings.input = input;
-  const Inference inference =
-      infer_topics(topic_command::read_documents(task), model, {.seed = task.options().seed});
+  const Graph& graph = topic_command::read_documents(task);
+  if (model.first_word && !first_word_of(graph.report().description) &&
+      graph.directory().sides()[1].ids.kind() == IdKind::numbers) {
+    task.note(fmt::format("taking words as numbered from {}, as in training", *model.first_word));
+  }
+  const Inference inference = infer_topics(graph, model, {.seed = task.options().seed});
   if (inference.tokens == 0) {
     throw InputError(fmt::format("{} has none of the words of {}", input.paths[0], folder));
   }

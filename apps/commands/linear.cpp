@@ -1,15 +1,16 @@
 #include <gasket/apps/commands/commands.hpp>
 
 #include <gasket/apps/commands/predict.hpp>
+#include <gasket/apps/output/guards.hpp>
 #include <gasket/apps/output/samples.hpp>
 #include <gasket/base/error.hpp>
+#include <gasket/graph/input/fields.hpp>
 #include <gasket/toolkits/linear.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <memory>
 
@@ -20,6 +21,7 @@ namespace {
 struct Flags {
   LinearOptions options;
   SampleOptions input;
+  std::optional<double> l1;
   std::string loss;
   std::string solver;
   std::string test;
@@ -29,7 +31,7 @@ struct Flags {
 
 std::size_t choose(std::string_view flag, const std::string& given,
                    std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, given);
+  const auto found = std::ranges::find(names, input::lower_case(given));
   if (found != names.end()) return found - names.begin();
   throw InputError(fmt::format("{} is one of {}, not '{}'", flag, fmt::join(names, ", "), given));
 }
@@ -38,9 +40,8 @@ std::size_t choose(std::string_view flag, const std::string& given,
 void refuse_quantities(const Samples& rows) {
   const std::vector<std::string>& classes = rows.columns.classes;
   const auto is_fraction = [](const std::string& label) {
-    double value = 0;
-    const char* end = label.data() + label.size();
-    return std::from_chars(label.data(), end, value).ptr == end && value != std::floor(value);
+    const auto value = input::parse_weight(label, input::Separator::semicolon);
+    return value && *value != std::floor(*value);
   };
   const std::size_t count = classes.size();
   if ((count > 2 && std::ranges::any_of(classes, is_fraction)) ||
@@ -72,6 +73,11 @@ void report_training(Task& task, const TrainedLinear& trained) {
       "{} {} objective {:.9g} in {}{}", linear_solver_names[static_cast<int>(trained.solver)],
       trained.converged ? "converged to" : "reached", objective, counted(rounds, "round", "rounds"),
       trained.converged ? "" : ", and has not converged; --iterations allows more"));
+  task.metric("extra_newton_steps", trained.extra_steps);
+  if (trained.extra_steps > 0) {
+    task.note(fmt::format("it had stalled, and was helped on by {}",
+                          counted(trained.extra_steps, "Newton step", "Newton steps")));
+  }
 }
 
 void save(Task& task, const LinearModel& model, const std::string& folder) {
@@ -95,8 +101,10 @@ void train(Task& task, const Flags& flags) {
     start = load_linear_model(flags.start_from);
     options.start = &start;
     options.loss = start.loss;
+    options.l2 = options.l2.value_or(start.l2);
     input.like = &start.columns;
   }
+  options.l1 = flags.l1.value_or(start.l1);
   if (!flags.loss.empty())
     options.loss = static_cast<Loss>(choose("--loss", flags.loss, loss_names));
   if (!flags.solver.empty()) {
@@ -104,11 +112,16 @@ void train(Task& task, const Flags& flags) {
         static_cast<LinearSolver>(choose("--solver", flags.solver, linear_solver_names));
   }
   check(options, task.options());
+  refuse_files_in_model(flags.model, task.settings);
   if (task.cluster().rank() == 0) check_linear_folder(flags.model);
 
   input.labels = labels_for(options.loss);
   Samples rows = read_samples(task, input);
   if (flags.loss.empty() && flags.start_from.empty()) refuse_quantities(rows);
+  if (const auto& classes = rows.columns.classes; input.labels == LabelUse::classes) {
+    task.note(fmt::format("{}: {:.200}", counted(classes.size(), "class", "classes"),
+                          fmt::to_string(fmt::join(classes, ", "))));
+  }
   std::optional<Samples> test;
   if (!flags.test.empty()) {
     test =
@@ -131,7 +144,7 @@ std::vector<Flag> describe(Flags& flags) {
       {"--ignore", &flags.input.ignore, "Columns that are not features", false, "COLUMNS"},
       {"--loss", &flags.loss, "For classes, or squared for a number (default: logistic)", false,
        fmt::to_string(fmt::join(loss_names, "|"))},
-      {"--l1", &options.l1, "The penalty that sets weights to 0"},
+      {"--l1", &flags.l1, "The penalty that sets weights to 0 (default: 0)"},
       {"--l2", &options.l2, "The penalty on squares of weights (default: 1 / rows)"},
       {"--solver", &flags.solver, "The last three are stochastic (default: one that suits)", false,
        fmt::to_string(fmt::join(linear_solver_names, "|"))},
@@ -153,12 +166,7 @@ std::vector<Flag> describe(Flags& flags) {
 void write_from_scores(Task& task, const LinearModel& model, const InputOptions& input,
                        const std::vector<std::string>& names,
                        const std::function<void(std::span<const double>, RowWriter&)>& fields) {
-  if (!input.columns.empty())
-    throw InputError("--columns is for ratings; a linear model finds its own columns");
-  const Samples rows = read_samples(task, {.paths = input.paths,
-                                           .format = input.format,
-                                           .header = input.header,
-                                           .like = &model.columns});
+  const Samples rows = read_samples_like(task, input, model.columns);
   const Array<double> scores = linear_scores(model, rows);
   const std::size_t outputs = model.outputs();
   write_per_row(task, rows, names, [&](std::size_t row, RowWriter& writer) {

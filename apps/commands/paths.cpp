@@ -62,7 +62,7 @@ Command bfs() {
     write_paths(task, *flags, "hops", gasket::bfs(graph, flags->source, task.options()));
   };
   return {.name = "bfs",
-          .summary = "Count the hops from one vertex to every other",
+          .summary = "Count the hops on shortest paths from one vertex",
           .flags = flags->list(),
           .run = run,
           .example = "bfs edges.tsv --source 1 -o hops.csv"};
@@ -75,7 +75,7 @@ Command sssp() {
     write_paths(task, *flags, "distance", gasket::sssp(graph, flags->source, task.options()));
   };
   return {.name = "sssp",
-          .summary = "Find the weighted distance from one vertex to every other",
+          .summary = "Find the weighted lengths of shortest paths from one vertex",
           .flags = flags->list(),
           .run = run,
           .example = "sssp flights.csv --source Lisbon --parents"};

@@ -1,6 +1,7 @@
 #include <gasket/apps/commands/commands.hpp>
 
 #include <gasket/apps/commands/predict.hpp>
+#include <gasket/apps/output/guards.hpp>
 #include <gasket/apps/output/rows.hpp>
 #include <gasket/apps/output/scores.hpp>
 #include <gasket/base/error.hpp>
@@ -130,6 +131,7 @@ void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) traine
     options.start = &start;
   }
   check(options);
+  refuse_files_in_model(flags.model, task.settings);
   if (first) check_model_folder(flags.model);
 
   task.settings.input.paths = roles.train;

@@ -4,6 +4,7 @@
 #include <gasket/base/error.hpp>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -19,6 +20,12 @@ std::vector<std::string> files_behind_the_paths(const Settings& settings) {
   }
 }
 
+std::filesystem::path resolved(const std::string& path) {
+  std::error_code unresolved;
+  const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+  return unresolved ? std::filesystem::path(path) : place;
+}
+
 }  // namespace
 
 bool is_stream(const std::string& path) {
@@ -27,15 +34,24 @@ bool is_stream(const std::string& path) {
          std::filesystem::is_other(path, not_there);
 }
 
+bool is_terminal(const OutputOptions& output) {
+  return output.path.empty() && isatty(STDOUT_FILENO) != 0;
+}
+
 void refuse_same_place(std::string_view flags, const std::string& a, const std::string& b) {
   if (a.empty() || b.empty()) return;
-  const auto resolved = [](const std::string& path) {
-    std::error_code unresolved;
-    const auto place =
-        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
-    return unresolved ? std::filesystem::path(path) : place;
-  };
   if (resolved(a) == resolved(b)) throw InputError(fmt::format("{} name the same file", flags));
+}
+
+void refuse_files_in_model(const std::string& folder, const Settings& settings,
+                           const std::string& further) {
+  const std::string inside = resolved(folder) / "";
+  for (const std::string& path : {settings.output.path, settings.stats, settings.report,
+                                  settings.checkpoints.folder, further}) {
+    if (is_stream(path) || !(resolved(path) / "").native().starts_with(inside)) continue;
+    throw InputError(fmt::format("{} would be lost when the model replaces {}; write it elsewhere",
+                                 path, folder));
+  }
 }
 
 void refuse_to_replace(const std::string& output, const std::string& input,

@@ -2,6 +2,7 @@
 
 #include <gasket/apps/console.hpp>
 #include <gasket/base/parallel.hpp>
+#include <gasket/graph/input/fields.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -17,10 +18,7 @@ bool is_formula(std::string_view text) {
 std::string extension_of(const std::string& path) {
   std::filesystem::path name = path;
   if (name.extension() == ".gz" || name.extension() == ".zst") name = name.stem();
-  std::string extension = name.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
-  return extension;
+  return input::lower_case(name.extension().native());
 }
 
 OutputFormat format_of(const OutputOptions& options) {

@@ -1,15 +1,11 @@
 #include <gasket/apps/output/samples.hpp>
 
-#include <gasket/apps/output/relay.hpp>
-#include <gasket/base/parallel.hpp>
-#include <gasket/cluster/collectives.hpp>
+#include <gasket/apps/output/items.hpp>
 #include <gasket/graph/input/input_file.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 
 namespace gasket {
 
@@ -38,43 +34,14 @@ Samples read_samples_like(Task& task, const InputOptions& input, const SampleCol
 
 void write_per_row(Task& task, const Samples& samples, const std::vector<std::string>& names,
                    const std::function<void(std::size_t row, RowWriter& writer)>& fields) {
-  constexpr std::size_t lines_per_piece = 1 << 13;
   constexpr std::uint64_t lines_for_a_terminal = 10;
-  Cluster& cluster = task.cluster();
-  const OutputFormat format = format_of(task.settings.output);
-  const bool abridged =
-      broadcast(cluster, task.settings.output.path.empty() && isatty(STDOUT_FILENO) != 0 &&
-                             samples.total_rows > lines_for_a_terminal);
+  const bool abridged = writes_to_terminal(task) && samples.total_rows > lines_for_a_terminal;
   const std::uint64_t shown = abridged ? lines_for_a_terminal : samples.total_rows;
   const std::size_t count = std::min(samples.rows, shown - std::min(shown, samples.first_row));
-
-  std::atomic<std::uint64_t> guarded = 0;
-  const auto make = [&](std::size_t piece) {
-    RowWriter writer(format);
-    const std::size_t first = piece * lines_per_piece;
-    for (std::size_t row = first; row < std::min(count, first + lines_per_piece); ++row) {
-      fields(row, writer);
-      writer.end_row();
-    }
-    guarded += writer.guarded_count();
-    return writer.take();
-  };
-  const std::size_t pieces = slice_count(count, lines_per_piece);
-  if (cluster.rank() != 0) send_pieces(cluster, pieces, make);
-  task.write_file([&](OutputFile& file) {
-    if (format == OutputFormat::csv) {
-      RowWriter header(format);
-      for (const std::string& name : names) header.field(name);
-      header.end_row();
-      guarded += header.guarded_count();
-      file.write(file.encode(header.take()));
-    }
-    write_pieces(file, pieces, make);
-    write_peers_pieces(cluster, file);
+  write_items(task, names, count, rows_per_piece, [&](std::size_t row, RowWriter& writer) {
+    fields(row, writer);
+    writer.end_row();
   });
-  if (const std::uint64_t all = all_reduce(cluster, guarded.load()); all > 0) {
-    task.note(guarded_note(all));
-  }
   if (abridged) task.note("(the first ten rows; -o FILE saves all)");
 }
 

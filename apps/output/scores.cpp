@@ -1,10 +1,10 @@
 #include <gasket/apps/output/scores.hpp>
 
+#include <gasket/apps/output/guards.hpp>
 #include <gasket/apps/output/rows.hpp>
 #include <gasket/base/parallel.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -71,8 +71,8 @@ void write_predictions(Task& task, const RatingRows& rows, IdKind items,
 
 void write_lists(Task& task, const FactorModel& model, const TopLists& lists, Owners owners) {
   constexpr std::size_t lists_for_a_terminal = 10;
-  const bool abridged = task.settings.output.path.empty() && isatty(STDOUT_FILENO) != 0 &&
-                        lists.owners.size() > lists_for_a_terminal;
+  const bool abridged =
+      is_terminal(task.settings.output) && lists.owners.size() > lists_for_a_terminal;
   const std::size_t count = abridged ? lists_for_a_terminal : lists.owners.size();
   ScoreWriter writer(task, model.items.ids.kind());
   writer.write(owners, count, lists.room, [&](RowWriter& row, std::size_t owner) {

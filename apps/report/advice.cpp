@@ -72,18 +72,19 @@ Remedies for_loading(const Report& report) {
   const bool saves_it =
       settings.output.path.ends_with(".gsk") || settings.output.path.ends_with(".gsc");
   if (saves_it || mentions(report.read_as, "saved cut")) return {};
-  const char* sides = settings.input.bipartite ? " --bipartite" : "";
+  const std::string reading = fmt::format("{}{}", settings.input.bipartite ? " --bipartite" : "",
+                                          settings.graph.keep_repeats ? " --duplicates keep" : "");
   if (report.stats.workers.size() > 1) {
     return {
         fmt::format("`gasket partition INPUT{} --parts {} -o graph.gsc` saves the graph with its "
                     "cut. Runs on that file neither parse nor cut.",
-                    sides, report.stats.workers.size())};
+                    reading, report.stats.workers.size())};
   }
   if (mentions(report.read_as, "binary format")) return {};
   return {
       fmt::format("`gasket convert INPUT{} -o graph.gsk` saves the graph in a form that needs no "
                   "parsing. Use that file for later runs.",
-                  sides)};
+                  reading)};
 }
 
 Remedies for_cutting(const Report& report) {
@@ -97,8 +98,9 @@ Remedies for_cutting(const Report& report) {
 
 Remedies for_waiting(const Report& report, Balance balance) {
   const TaskStats& stats = report.stats;
+  const bool runs_on_the_cut = stats.graph != nullptr && report.settings.describe_cut;
   const bool has_poor_cut =
-      stats.graph != nullptr && report.settings.graph.partitioner != Partitioner::metis;
+      runs_on_the_cut && report.settings.graph.partitioner != Partitioner::metis;
   Remedies remedies;
   if (has_poor_cut && stats.cut.replication_factor > 1.1) {
     remedies.push_back(
@@ -120,7 +122,8 @@ Remedies for_waiting(const Report& report, Balance balance) {
                         duration_text(superstep_seconds));
   }
   remedies.push_back(cause + " Use fewer `--workers`, with more `--threads` each.");
-  if (!is_uneven && stats.run.engine == Engine::sync && stats.run.supersteps > 1) {
+  if (runs_on_the_cut && !is_uneven && stats.run.engine == Engine::sync &&
+      stats.run.supersteps > 1) {
     remedies.emplace_back(
         "If the algorithm allows it, `--engine ssp` computes while messages travel.");
   }

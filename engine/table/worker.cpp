@@ -138,6 +138,7 @@ void Worker::await(Lock& lock, const std::function<bool()>& is_ready) {
     const Stopwatch waiting;
     news_.wait(lock, [&] { return failure_ || is_ready(); });
     seconds_waited_ += waiting.seconds();
+    cluster_.add_wait(waiting.seconds());
   }
   if (failure_) std::rethrow_exception(failure_);
 }

@@ -3,7 +3,6 @@
 #include <gasket/cluster/cluster.hpp>
 #include <gasket/engine/table/cache.hpp>
 #include <gasket/engine/table/cells.hpp>
-#include <gasket/engine/table/channel_lease.hpp>
 #include <gasket/engine/table/master.hpp>
 
 #include <oneapi/tbb/rw_mutex.h>

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view uci_format = "UCI bag of words";
 constexpr std::string_view ldac_format = "LDA-C";
+constexpr std::array vocabulary_headers = {"word", "words", "term", "token", "vocabulary"};
 
 /// The fields of the next line from `index` on that is no comment, which `index` then follows.
 Names next_filled_line(InputFile& file, std::size_t& index) {
@@ -146,6 +147,14 @@ std::uint64_t Vocabulary::first_word_among(const Ids& words) const {
 
 Ids Vocabulary::names_of(const Ids& words, std::uint64_t first_word) const {
   input::require_numbered_words(words);
+  const std::string first_line = input::lower_case(names_.name(0));
+  if (words.size() > 0 && words.number(words.size() - 1) + 2 == first_word + size() &&
+      std::ranges::count(input::vocabulary_headers, first_line) > 0) {
+    throw InputError(
+        fmt::format("{}:1: '{}' looks like a header, as there is one line more than there are "
+                    "words; remove it",
+                    path_, first_line));
+  }
   Ids names(IdKind::names);
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::uint64_t word = words.number(i);

@@ -3,7 +3,6 @@
 #include <gasket/base/error.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cmath>
 
@@ -117,7 +116,7 @@ std::uint64_t vertex_count_in(std::string_view field) {
   }
   // Every vertex costs at least this on some worker, and each worker has arrays over all keys.
   constexpr std::uint64_t least_bytes_per_vertex = 16;
-  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const std::uint64_t memory = physical_memory();
   if (count > memory / least_bytes_per_vertex) {
     throw InputError(fmt::format(
         "{} vertices are declared, which cannot fit this machine's {} GiB of memory; mend the "

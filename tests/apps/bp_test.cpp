@@ -100,6 +100,9 @@ TEST_F(BpCommand, RefusesBadModelsAndEvidence) {
 TEST_F(BpCommand, RefusesBadPriors) {
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
            {"ann a\nzed b\n", "bad:2: the graph has no such vertex"},
+           {"ann a\nbob b\nann b\n", "bad:3: ann has a row already"},
+           {"id label confidence\nann 0 0.9\n", "only an id and a label"},
+           {"id,label\nann,1\nbob,1.0\ncy,NA\n", "labels, and have 1"},
            {"ann a\nbob a\n", "from 2 to 65535 labels, and have 1"},
            {"ann 1\nbob 0.9\n", "bad:2: 0.9 looks like a probability"},
            {"ann 1 2\nbob 0 0\n", "bad:2: the weights of a prior"},

@@ -14,7 +14,7 @@ class KMeansCommand : public Shell {
 
   const std::string points = "gasket kmeans points.csv --ignore name ";
   const std::string seeds =
-      "gasket kmeans '" GASKET_SOURCE_DIR "/datasets/seeds.csv' --ignore id variety ";
+      "gasket kmeans '" GASKET_SOURCE_DIR "/datasets/seeds.csv' --ignore id,variety ";
 };
 
 TEST_F(KMeansCommand, WritesClustersCentresAndAModel) {
@@ -50,6 +50,17 @@ TEST_F(KMeansCommand, ResumesOnOtherWorkersWithTheSameResult) {
   EXPECT_EQ(contents("again.tsv"), contents("whole.tsv"));
 }
 
+TEST_F(KMeansCommand, DoesNotResumeFromOtherCentres) {
+  const std::string job = points + "--start-from start.csv --checkpoint saved --checkpoint-every 1";
+  output(job);
+  expect_failure("echo 5,5 >>start.csv; " + job, 2, "another");
+}
+
+TEST_F(KMeansCommand, SavesItsModelThoughThePipeCloses) {
+  run("seq 200000 | gasket kmeans - --clusters 2 --iterations 1 --model m | head -1");
+  EXPECT_TRUE(holds(contents("m/model.json"), "kmeans"));
+}
+
 TEST_F(KMeansCommand, SaysWhatIsWrongAndLosesNothing) {
   expect_failure(points, 2, "--clusters K");
   expect_failure("gasket kmeans points.csv --clusters 2", 2, "points.csv:2: column 'name' is 'a'");
@@ -60,6 +71,9 @@ TEST_F(KMeansCommand, SaysWhatIsWrongAndLosesNothing) {
   expect_failure(points + "--start-from start.csv -o start.csv", 2, "would be lost");
   expect_failure(points + "--clusters 2 --centres same -o ./same", 2, "same file");
   expect_failure(points + "--clusters 2 --model .", 2, "not a model");
+  expect_failure("mkdir m; " + points + "--clusters 2 --model m -o m/c.csv", 2, "would be lost");
+  EXPECT_TRUE(holds(run("printf 'x,y\\n1,2\\n,\\n3,4\\n' | gasket kmeans - --clusters 1").err,
+                    "skipping 1 empty row"));
   EXPECT_TRUE(holds(run("yes 5 | head -9 | gasket kmeans - --clusters 2").err, "1 distinct row"));
 }
 

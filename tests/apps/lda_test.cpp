@@ -75,6 +75,11 @@ TEST_F(Lda, RefusesBadInputAndLeavesNoModel) {
   expect_failure("gasket lda rows --vocabulary words", 2, "--first-word");
   expect_failure("gasket lda notes.csv --vocabulary words", 2, "names already");
   expect_failure("gasket lda uci --vocabulary words -o words", 2, "is an input");
+  expect_failure("sed '1i Word' words >headed; gasket lda uci --vocabulary headed", 2, "a header");
+  expect_failure("cut -d, -f1,2 notes.csv | gasket convert - -o g.gsk; gasket lda g.gsk", 2,
+                 "--duplicates keep");
+  expect_failure("gasket partition g.gsk --parts 2 -o g.gsc >cut.txt; gasket lda g.gsc", 2,
+                 "--duplicates keep");
   expect_failure("gasket lda uci --model .", 2, "model");
   EXPECT_FALSE(std::filesystem::exists(folder / "model"));
 }

@@ -127,9 +127,9 @@ TEST_P(AnyCut, NamesTheLineOfABadRowOfData) {
     EXPECT_TRUE(failure.starts_with("input: " + path + ":2:") && failure.ends_with(reason))
         << failure;
   };
-  expect_refused("1 5\n77 5\n", false, "no such vertex");
+  expect_refused("1 5\n77 5\n", false, "no such vertex: 77");
   expect_refused("1 5\n2 five\n", false, "that is no number");
-  expect_refused("1 2 5\n2 1 5\n", true, "no such edge");
+  expect_refused("1 2 5\n2 1 5\n", true, "no such edge: 2 to 1");
 }
 
 }  // namespace

@@ -216,7 +216,7 @@ TEST(KMeans, ComesWithinOnePercentOfScikitLearnOnDigits) {
   if (!std::filesystem::exists(path)) GTEST_SKIP() << path << " is absent";
   constexpr double scikit_learns = 1'165'189;  // KMeans(10, n_init=10, random_state=0)
   Cluster cluster;
-  const Samples digits = read_samples(cluster, {.paths = {path}, .ignore = {"65"}});
+  const Samples digits = read_samples(cluster, {.paths = {path}, .ignore = "65"});
   EXPECT_NEAR(kmeans(cluster, digits, {.clusters = 10, .restarts = 10}).assignment.inertia,
               scikit_learns, 0.01 * scikit_learns);
 }

@@ -130,6 +130,7 @@ void expect_all_solvers_agree(Loss loss, std::uint32_t classes, double l1) {
     const int workers = loss == Loss::hinge && solver != newton ? 1 : 3;
     const TrainedLinear trained = rows.train({.loss = loss, .l1 = l1, .solver = solver}, workers);
     EXPECT_TRUE(trained.converged);
+    EXPECT_EQ(trained.extra_steps, 0) << "it did not get there by itself";
     EXPECT_NEAR(rows.objective(trained.model), least, (solver < sgd ? 1e-4 : 1e-2) * least)
         << linear_solver_names[static_cast<int>(solver)];
   }
@@ -149,6 +150,50 @@ TEST(Linear, AllSolversReachTheLeastHingeObjective) {
 
 TEST(Linear, AllSolversReachTheLeastSquaredObjective) {
   for (const double l1 : {0.0, 0.02}) expect_all_solvers_agree(Loss::squared, 0, l1);
+}
+
+TEST(Linear, FindsTheDifferenceOfTwoLargeFeaturesThatAreNearlyEqual) {
+  Rows rows(200, 2);
+  Random random(1);
+  for (std::size_t row = 0; row < rows.labels.size(); ++row) {
+    float* values = &rows.values[row * Rows::width];
+    std::fill_n(values, Rows::width, 0);
+    values[0] = static_cast<float>(10'000 + (random() % 80'000));
+    values[1] = values[0] + static_cast<float>((2 * rows.labels[row]) + (random() % 3));
+  }
+  // The same problem, with the difference as its feature: a weight on it costs twice the penalty.
+  Rows plain = rows;
+  for (std::size_t i = 0; i < plain.values.size(); i += Rows::width) {
+    plain.values[i + 1] -= std::exchange(plain.values[i], 0);
+  }
+  for (const Loss loss : {Loss::logistic, Loss::hinge, Loss::squared}) {
+    for (const double l1 : {0.0, 0.001}) {
+      const double reachable =
+          plain.train({.loss = loss, .l1 = 2 * l1, .l2 = 0.02}).last_round.objective;
+      for (const LinearSolver solver : {newton, lbfgs, cd, sgd}) {
+        if (solver == newton && l1 > 0) continue;
+        const TrainedLinear trained = rows.train({loss, l1, 0.01, solver});
+        EXPECT_LT(rows.objective(trained.model), (solver < sgd ? 1.001 : 1.01) * reachable)
+            << loss_names[static_cast<int>(loss)] << ", l1 " << l1 << ", "
+            << linear_solver_names[static_cast<int>(solver)];
+      }
+    }
+  }
+}
+
+TEST(Linear, OneHugeValueOnTheRightSideChangesNothing) {
+  Rows rows(200, 2);
+  float& value = rows.values[rows.values.size() - Rows::width + 7];
+  for (const Loss loss : {Loss::logistic, Loss::hinge}) {
+    value = 1e4;
+    const double least = rows.train({.loss = loss}).last_round.objective;
+    value = 999'999'999.0F;
+    for (const LinearSolver solver : {newton, lbfgs, cd, sgd}) {
+      EXPECT_NEAR(rows.objective(rows.train({.loss = loss, .solver = solver}).model), least,
+                  (solver < sgd ? 1e-4 : 1e-2) * least)
+          << linear_solver_names[static_cast<int>(solver)];
+    }
+  }
 }
 
 TEST(Linear, L1LeavesExactZerosWhereItOutweighsTheGradient) {

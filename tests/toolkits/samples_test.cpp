@@ -102,7 +102,7 @@ TEST_F(ReadSamples, ReadsNumbersAsTheStandardLibraryDoes) {
 
 TEST_F(ReadSamples, ChoosesColumnsByNameNumberOrRange) {
   const std::string text = "id,x,Kind,y,note\nann,1,\"red, dark\",2,\nbob,3,blue,4,#1\n";
-  for (const Strings& ignore : {Strings{"id", "note"}, Strings{"1,5-5"}, Strings{"ID, note"}}) {
+  for (const char* ignore : {"id,note", "1,5-5", "ID, note"}) {
     const Whole whole =
         read(text, {.label = "kind", .ignore = ignore, .labels = LabelUse::classes});
     EXPECT_EQ(whole.rows, "red, dark: 1 2;blue: 3 4;");
@@ -126,7 +126,7 @@ TEST_F(ReadSamples, TakesLibsvm) {
 
 TEST_F(ReadSamples, MatchesAFileToTheTrainingColumns) {
   const SampleColumns like = read("id,x,y,kind\n7,1,2,b\n8,3,4,c\n",
-                                  {.label = "kind", .ignore = {"id"}, .labels = LabelUse::classes})
+                                  {.label = "kind", .ignore = "id", .labels = LabelUse::classes})
                                  .columns;
   const SampleOptions test = {.labels = LabelUse::classes, .like = &like};
   const Whole reordered = read("kind,y,more,x\na,2,q,1\nc,4,r,3\n", test);
@@ -156,12 +156,12 @@ TEST_F(ReadSamples, RefusesBadRowsWithTheirLine) {
       {"1 1:2\n1 4294967297:1\n", "rows:2: the index in '4294967297:1' is beyond the limit"},
       {"", "holds no rows"}};
   for (const auto& [text, words] : cases) EXPECT_THAT(refusal(text), HasSubstr(words));
-  EXPECT_THAT(refusal("ann,1\nbob,NA\ncy,3\n", {.ignore = {"1"}}),
+  EXPECT_THAT(refusal("ann,1\nbob,NA\ncy,3\n", {.ignore = "1"}),
               HasSubstr("rows:2: column 2 is missing"));
-  EXPECT_THAT(read("id,x\na,1\nTotal,1\n", {.ignore = {"id"}}).description,
+  EXPECT_THAT(read("id,x\na,1\nTotal,1\n", {.ignore = "id"}).description,
               HasSubstr("a row named Total is read as data"));
   EXPECT_THAT(refusal("a,b\n1,2\n", {.labels = LabelUse::numbers}), HasSubstr("--label COLUMN"));
-  EXPECT_THAT(refusal("a,b\n1,2\n", {.ignore = {"c"}}), HasSubstr("the columns are 'a', 'b'"));
+  EXPECT_THAT(refusal("a,b\n1,2\n", {.ignore = "c"}), HasSubstr("the columns are 'a', 'b'"));
   EXPECT_THAT(refusal("1,0\n2,1\n3,NA\n", {.label = "2", .labels = LabelUse::classes}),
               HasSubstr("rows:3: the label is missing"));
 }

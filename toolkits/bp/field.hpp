@@ -4,7 +4,6 @@
 #include <gasket/toolkits/bp.hpp>
 #include <gasket/toolkits/bp/couplings.hpp>
 
-#include <bit>
 #include <functional>
 #include <optional>
 
@@ -21,11 +20,6 @@ struct Field {
   bool breaks_ties = false;       ///< needs couplings that are tables or members
   std::uint64_t fingerprint = 0;  ///< of all that the graph does not hold
 };
-
-inline std::uint64_t hash_numbers(std::uint64_t hash, std::span<const double> numbers) {
-  for (const double number : numbers) hash = mix(hash + std::bit_cast<std::uint64_t>(number));
-  return mix(hash + numbers.size());
-}
 
 struct Solution {
   VertexData<std::vector<double>> marginals;

@@ -42,11 +42,14 @@ PriorRow parse_prior(Fields fields, std::size_t& width) {
   if (fields.empty()) return {};
   if (width == 0) width = fields.size();
   if (width == 1 && fields.size() == 1) {
-    if (const auto number = parse_real(fields[0]); number && *number > 0 && *number < 1) {
+    if (const auto share = parse_real(fields[0]); share && *share > 0 && *share < 1) {
       throw InputError(fmt::format(
           "{} looks like a probability, and not a label; give a column for each label", fields[0]));
     }
-    return {std::string(fields[0])};
+    // As R and pandas write what is missing, and whole numbers beside it.
+    if (fields[0] == "NA" || fields[0] == "NaN" || fields[0] == "nan") return {};
+    const std::optional<std::uint64_t> number = parse_id(fields[0]);
+    return {number ? std::to_string(*number) : std::string(fields[0])};
   }
   if (width == 1) throw InputError("expected an id and one label, but found more fields");
   PriorRow row;
@@ -99,6 +102,12 @@ Priors read_priors(const Graph& graph, const std::string& path) {
   std::size_t width = 0;
   const auto take_header = [&](Fields header) {
     const Fields names = beliefs::without_empty_end(header.subspan(1));
+    const auto names_a_label = [](std::string_view name) {
+      return name == "label" || name == "Label" || name == "class" || name == "Class";
+    };
+    if (names.size() > 1 && std::ranges::any_of(names, names_a_label)) {
+      throw InputError(path + ": give only an id and a label, or else a weight for each label");
+    }
     priors.labels.assign(names.begin(), names.end());
     width = names.size();
   };
@@ -157,11 +166,10 @@ LabelBeliefs bp(const Graph& graph, const Priors& priors, const Smoothing& smoot
   field.is_binary = labels == 2;
   field.informed = select(graph, [&](const Vertex& vertex) { return !logs[vertex].empty(); });
   const auto hash_of = [&](const Vertex& vertex) {
-    return beliefs::hash_numbers(vertex.index(), logs[vertex]);
+    return hash_numbers(vertex.index(), logs[vertex]);
   };
-  field.fingerprint =
-      beliefs::hash_numbers(reduce_vertices<Plus<std::uint64_t>>(graph, hash_of),
-                            std::array{smoothing.strength, smoothing.weighted ? 1.0 : 0.0});
+  field.fingerprint = hash_numbers(reduce_vertices<Plus<std::uint64_t>>(graph, hash_of),
+                                   std::array{smoothing.strength, smoothing.weighted ? 1.0 : 0.0});
   beliefs::Solution solution = beliefs::solve(graph, field, options, run_options);
   return {std::move(solution.marginals), solution.convergence};
 }

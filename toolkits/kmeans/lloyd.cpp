@@ -16,7 +16,6 @@
 #include <gasket/toolkits/kmeans/vectors.hpp>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -57,7 +56,7 @@ void check_size(std::uint64_t clusters, const Samples& samples) {
   }
   constexpr std::uint64_t bytes_per_centre_value = 52;
   const std::uint64_t needed = clusters * samples.feature_count() * bytes_per_centre_value;
-  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const std::uint64_t memory = physical_memory();
   if (needed > memory) {
     throw InputError(fmt::format(
         "{} centres of {} features need {} GiB on each worker, and this machine has {}; use fewer "
@@ -98,7 +97,8 @@ class Lloyd {
         run_(run),
         features_(samples.feature_count()),
         recording_(cluster, run),
-        checkpointer_(cluster, run, "kmeans"),
+        checkpointer_(cluster, run,
+                      fmt::format("kmeans from {:x}", hash_numbers(0, options.start))),
         largest_(largest_values(cluster, samples)) {
     check_magnitudes(largest_, samples.columns);
     if (const float most = std::ranges::max(largest_); most > 0 && most < least_largest_value) {

@@ -5,9 +5,6 @@
 #include <gasket/toolkits/models/manifest.hpp>
 #include <gasket/toolkits/models/npy.hpp>
 
-#include <algorithm>
-#include <cmath>
-
 namespace gasket {
 namespace clustering {
 namespace {
@@ -44,9 +41,7 @@ KMeansModel load_kmeans_model(const std::string& folder) {
   const auto path = std::filesystem::path(folder) / clustering::centres_file;
   model.centres = models::read_npy<float>(
       path, {manifest.get<std::uint32_t>("clusters"), model.columns.feature_count});
-  const auto is_finite = [](float value) { return std::isfinite(value); };
-  models::require_sound(!model.centres.empty() && std::ranges::all_of(model.centres, is_finite),
-                        path, "it should hold finite numbers");
+  models::require_sound(!model.centres.empty(), path, "it holds no centres");
   return model;
 }
 

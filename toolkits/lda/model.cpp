@@ -41,9 +41,8 @@ TopicRows read_counts(const std::filesystem::path& folder, std::size_t words,
   models::require_sound(std::ranges::all_of(rows.topics, [&](auto one) { return one < topics; }),
                         folder / "word_topics.npy", "it names a topic that the model lacks");
   rows.values = models::read_npy<float>(folder / "word_counts.npy", {rows.begin.back()});
-  models::require_sound(
-      std::ranges::all_of(rows.values, [](float one) { return one >= 0 && std::isfinite(one); }),
-      folder / "word_counts.npy", "a count is negative or not finite");
+  models::require_sound(std::ranges::all_of(rows.values, [](float one) { return one >= 0; }),
+                        folder / "word_counts.npy", "a count is negative");
   return rows;
 }
 

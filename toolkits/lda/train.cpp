@@ -95,7 +95,7 @@ class Training {
     recording_.superstep(own_tokens());
     if (sweeps_ % sweeps_per_round != 0 && !is_last) return;
     likelihoods_.push_back(chain_.log_likelihood() / static_cast<double>(corpus_.token_count()));
-    run_.progress.plot("log likelihood", likelihoods_.back());
+    run_.progress.plot("log likelihood", likelihoods_.back(), sweeps_per_round);
     const auto as_it_stands = [this] {
       TopicRows counts;
       add_word_sample(counts);

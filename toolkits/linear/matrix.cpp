@@ -101,7 +101,9 @@ void Matrix::rearrange() {
   for (std::uint32_t place = 0; place < originals_.size(); ++place) {
     places[originals_[place]] = place;
     const auto [count, sum, squares] = moments[originals_[place]];
-    const double centre = count == total_rows_ ? sum / count : 0;
+    // A mean that a few huge values have made would take the digits of all others.
+    const bool is_offset = count == total_rows_ && sum * sum > 0.1 * count * squares;
+    const double centre = is_offset ? sum / count : 0;
     if (count == total_rows_) centres_.push_back(static_cast<float>(centre));
     frequencies_.push_back(count / total_rows_);
     mean_squares_.push_back(std::max(0.0, squares - (centre * sum)) / total_rows_);

@@ -17,7 +17,8 @@ struct Lane {
 };
 
 /// This worker's rows as the solvers see them. Features that no row has are dropped, frequent ones
-/// come first so that their weights share cache lines, and those that every row has are centred.
+/// come first so that their weights share cache lines, and those with an offset in every row are
+/// centred.
 class Matrix {
  public:
   /// The most rows that a sweep hands over at once. They are still in cache when it returns to

@@ -1,11 +1,9 @@
 #include <gasket/toolkits/linear.hpp>
-#include <gasket/toolkits/models/files.hpp>
 #include <gasket/toolkits/models/folder.hpp>
 #include <gasket/toolkits/models/manifest.hpp>
 #include <gasket/toolkits/models/npy.hpp>
 
-#include <algorithm>
-#include <cmath>
+#include <array>
 
 namespace gasket {
 namespace linear_models {
@@ -15,14 +13,6 @@ constexpr const char* model_kind = "linear";
 constexpr int model_version = 1;
 constexpr const char* weights_file = "weights.npy";
 constexpr const char* intercepts_file = "intercepts.npy";
-
-Array<double> read_finite(const std::filesystem::path& path, models::NpyShape shape) {
-  Array<double> values = models::read_npy<double>(path, shape);
-  models::require_sound(
-      std::ranges::all_of(values, [](double value) { return std::isfinite(value); }), path,
-      "a number is not finite");
-  return values;
-}
 
 }  // namespace
 }  // namespace linear_models
@@ -59,10 +49,10 @@ LinearModel load_linear_model(const std::string& path) {
                        manifest.get<double>("l2"), load_columns(folder)};
   models::require_sound(model.loss == Loss::squared || model.columns.classes.size() >= 2,
                         folder / columns_file, "it has too few classes");
-  model.weights = linear_models::read_finite(folder / linear_models::weights_file,
-                                             {model.columns.feature_count, model.outputs()});
+  model.weights = models::read_npy<double>(folder / linear_models::weights_file,
+                                           {model.columns.feature_count, model.outputs()});
   model.intercepts =
-      linear_models::read_finite(folder / linear_models::intercepts_file, {model.outputs()});
+      models::read_npy<double>(folder / linear_models::intercepts_file, {model.outputs()});
   return model;
 }
 

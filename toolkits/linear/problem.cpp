@@ -7,8 +7,11 @@
 namespace gasket::linear_models {
 namespace {
 
-/// Keeps the Hessian regular where the loss is straight and there is no L2 penalty.
-constexpr double least_curvature = 1e-9;
+// These keep the Hessian regular where the loss is straight. Beside an L2 penalty, the curvature
+// must not outweigh it even for a feature with a huge value.
+constexpr double least_intercept_curvature = 1e-9;
+constexpr double least_curvature = 1e-12;
+constexpr double least_curvature_beside_l2 = 1e-20;
 
 struct alignas(64) LaneSums {
   LossSums sums;
@@ -61,8 +64,19 @@ void Problem::evaluate(Point& point) {
 }
 
 double Problem::damping(std::size_t feature) const {
+  if (feature == matrix.features()) return least_intercept_curvature;
   const double square = matrix.mean_square(feature);
-  return (feature < matrix.features() ? l2 : 0) + (least_curvature * (square > 0 ? square : 1));
+  return l2 + ((l2 > 0 ? least_curvature_beside_l2 : least_curvature) * (square > 0 ? square : 1));
+}
+
+double Problem::gain_if_flattest(const Curvature& curvature, const Vector& gradient) const {
+  const std::size_t outputs = matrix.outputs();
+  return sum_of(gradient.size(), [&](std::size_t i) {
+    if (i >= matrix.intercept()) return gradient[i] * gradient[i] / curvature.diagonal[i];
+    const double centred =
+        gradient[i] - (curvature.means[i] * gradient[matrix.intercept() + (i % outputs)]);
+    return centred * centred / damping(i / outputs);
+  });
 }
 
 Curvature Problem::curvature() {

@@ -42,6 +42,9 @@ class Problem {
   /// Solves for the Hessian that `curvature` stands for.
   void precondition(const Curvature& curvature, const Vector& residual, Vector& result) const;
 
+  /// Twice what a quadratic with this gradient would gain if only `damping` curved it.
+  double gain_if_flattest(const Curvature& curvature, const Vector& gradient) const;
+
   double penalty(double weight) const {
     return (l2 / 2 * weight * weight) + (l1 * std::abs(weight));
   }

@@ -31,6 +31,11 @@ std::unique_ptr<Solver> make_coordinate_descent(Problem& problem, std::uint64_t 
 std::unique_ptr<Solver> make_stochastic(Problem& problem, LinearSolver solver,
                                         const LinearOptions& options, const RunOptions& run);
 
+/// Any solver can stall in a flat valley, as between two large features that are nearly equal. This
+/// looks for one, until at most 100 times `allowance` can be left to gain, and follows it by Newton
+/// steps. Returns their number. With 0, the point is as it was.
+std::uint64_t cross_valleys(Problem& problem, Point& point, double allowance);
+
 /// For solvers whose rounds zigzag: after each step, goes on along the line from where the round
 /// before began (parallel tangents: Shah, Buehler and Kempthorne, 1964).
 class Tangents {

@@ -272,7 +272,7 @@ class Stochastic : public Solver {
       const auto correction = static_cast<float>(restraint * slopes[k]);
       for_each_cell(k, [&](Cell& cell, float value) {
         const float gradient = (correction * value) + cell.drift + (l2 * cell.rarity * cell.change);
-        const float square = gradient * gradient * cell.norm;
+        const float square = gradient * cell.norm * gradient;  // in this order, it cannot overflow
         if constexpr (solver == LinearSolver::adagrad) cell.gradients += square;
         if constexpr (solver == LinearSolver::adadelta)
           cell.gradients += (1 - adadelta_memory) * (square - cell.gradients);

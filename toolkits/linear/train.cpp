@@ -1,4 +1,5 @@
 #include <gasket/base/error.hpp>
+#include <gasket/base/random.hpp>
 #include <gasket/cluster/all_reduce.hpp>
 #include <gasket/cluster/collectives.hpp>
 #include <gasket/engine/checkpoint/checkpoints.hpp>
@@ -39,8 +40,9 @@ LinearModel empty_model(const Samples& rows, const LinearOptions& options) {
         rows.feature_count() * model.outputs(), most_linear_weights));
   }
   const LinearModel* start = options.start;
-  if (start != nullptr && (start->columns.classes != rows.columns.classes ||
-                           start->columns.feature_count != rows.feature_count())) {
+  if (start != nullptr &&
+      (start->columns.classes != rows.columns.classes || start->outputs() != model.outputs() ||
+       start->columns.feature_count != rows.feature_count())) {
     throw InputError("the model of --start-from has other classes or features than these rows");
   }
   model.weights.assign(rows.feature_count() * model.outputs(), 0);
@@ -68,7 +70,10 @@ class Training {
 
   void run(TrainedLinear& trained, Recording& recording) {
     LinearModel& model = trained.model;
-    Checkpointer checkpointer(problem_->matrix.cluster(), *run_, "linear");
+    const LinearModel* start = options_->start;
+    Checkpointer checkpointer(
+        problem_->matrix.cluster(), *run_,
+        fmt::format("linear from {:x}", start != nullptr ? hash_numbers(0, start->weights) : 0));
     saves_ = checkpointer.saves();
     SavedState state;
     state.add_shared(model.weights);
@@ -102,6 +107,7 @@ class Training {
     }
     trained.last_round = {rounds, finished_.objective};
     trained.converged = finished_.converged;
+    trained.extra_steps = finished_.extra_steps;
   }
 
  private:
@@ -110,8 +116,9 @@ class Training {
     std::uint32_t outputs = 0;
     double objective = 0;
     bool converged = true;
+    std::uint64_t extra_steps = 0;
 
-    void serialize(auto& archive) { archive(outputs, objective, converged); }
+    void serialize(auto& archive) { archive(outputs, objective, converged, extra_steps); }
   };
 
   /// Of the outputs that are in training.
@@ -201,12 +208,21 @@ class Training {
     course_.objectives.push_back(point_.objective.smooth);
     const double slack = point_.objective.slack;
     if (gain_left() > std::max(allowance(), sharpening_gain * slack)) return false;
-    if (slack <= slack_excess * allowance()) return true;
+    if (slack <= slack_excess * allowance()) return is_at_the_bottom();
     problem_->losses.sharpen(problem_->slopes);
     if (saves_)
       course_.multipliers =
           all_gather_joined(problem_->matrix.cluster(), problem_->losses.multipliers);
     problem_->evaluate(point_);
+    course_.objectives = {point_.objective.smooth};
+    return false;
+  }
+
+  bool is_at_the_bottom() {
+    const std::uint64_t steps = cross_valleys(*problem_, point_, allowance());
+    if (steps == 0) return true;
+    finished_.extra_steps += steps;
+    solver_->restart();
     course_.objectives = {point_.objective.smooth};
     return false;
   }

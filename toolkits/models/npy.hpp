@@ -3,10 +3,13 @@
 #include <gasket/base/array.hpp>
 #include <gasket/base/error.hpp>
 #include <gasket/graph/output_file.hpp>
+#include <gasket/toolkits/models/files.hpp>
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -48,7 +51,7 @@ void write_npy(const std::filesystem::path& path, const Values& values, NpyShape
   file.commit();
 }
 
-/// Throws InputError unless the file holds exactly such an array.
+/// Throws InputError unless the file holds exactly such an array, and all its numbers are finite.
 template <class T>
 Array<T> read_npy(const std::filesystem::path& path, NpyShape shape) {
   std::ifstream file(path, std::ios::binary);
@@ -64,6 +67,9 @@ Array<T> read_npy(const std::filesystem::path& path, NpyShape shape) {
     Array<T> values(shape.size());
     file.seekg(static_cast<std::streamoff>(start));
     file.read(reinterpret_cast<char*>(values.data()), std::ssize(values) * sizeof(T));
+    if (file && !std::ranges::all_of(values, [](T value) { return std::isfinite(value); })) {
+      throw damaged(path, "a number is not finite");
+    }
     if (file) return values;
   }
   throw InputError(fmt::format("{} is damaged: it should hold {}", path.native(), description));

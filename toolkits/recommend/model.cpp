@@ -70,12 +70,6 @@ void write_side(const fs::path& folder, const SideFiles& files, const FactorMode
                             side.ids.kind() == IdKind::names ? "names" : "numbers");
 }
 
-Array<float> read_finite(const fs::path& path, NpyShape shape) {
-  Array<float> values = read_npy<float>(path, shape);
-  require_sound(factorisation::all_finite(values), path, "a number is not finite");
-  return values;
-}
-
 FactorModel::Side read_side(const fs::path& folder, const SideFiles& files, std::size_t rank,
                             const Manifest& manifest) {
   const auto size = manifest.get<Index>(files.key + "/count");
@@ -84,8 +78,8 @@ FactorModel::Side read_side(const fs::path& folder, const SideFiles& files, std:
   for (Index i = 1; i < size; ++i) {
     if (!ids.before(i - 1, ids, i)) throw damaged(folder / files.ids, "the ids are out of order");
   }
-  return {std::move(ids), read_finite(folder / files.factors, {size, rank}),
-          read_finite(folder / files.biases, {size}),
+  return {std::move(ids), read_npy<float>(folder / files.factors, {size, rank}),
+          read_npy<float>(folder / files.biases, {size}),
           read_npy<Index>(folder / files.counts, {size})};
 }
 

@@ -184,6 +184,10 @@ Samples read_samples(Cluster& cluster, const SampleOptions& options, const Progr
         fmt::format(", leaving out {} value{} of features that the training rows lack",
                     tally.unknown, tally.unknown == 1 ? "" : "s");
   }
+  if (tally.empty > 0) {
+    samples.description +=
+        fmt::format(", skipping {} empty row{}", tally.empty, tally.empty == 1 ? "" : "s");
+  }
   if (tally.totals > 0) {
     samples.description +=
         fmt::format("; {} named Total {} read as data", tally.totals == 1 ? "a row" : "rows",

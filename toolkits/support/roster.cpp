@@ -51,7 +51,7 @@ std::vector<Adjacency> Roster::swap_rows(const Adjacency& rows,
                                          std::span<const Array<Index>> picked) const {
   std::vector<Adjacency> parcels(picked.size());
   parallel_tasks(picked.size(), [&](std::size_t peer) {
-    for (const Index node : picked[peer]) parcels[peer].add_rows(rows, node, node + 1);
+    for (const Index node : picked[peer]) parcels[peer].copy_row(rows, node);
     for (Index& neighbour : parcels[peer].neighbours) neighbour = global(neighbour);
   });
   return all_to_all(*cluster_, std::move(parcels));

@@ -72,7 +72,7 @@ std::string SampleColumns::name_of(std::uint32_t feature) const {
 
 SampleTally SampleTally::operator+(const SampleTally& other) const {
   return {std::min(least, other.least), std::max(most, other.most), unknown + other.unknown,
-          totals + other.totals};
+          totals + other.totals, empty + other.empty};
 }
 
 SampleShare read_sample_blocks(const SampleOptions& options, Share share,

@@ -84,9 +84,9 @@ struct Letters {
 Letters chosen_letters(const Table& table, const SampleOptions& options) {
   std::string letters(table.width(), 'f');
   for (std::size_t i = 0; i < letters.size(); ++i) letters[i] = is_unused(table, i) ? '-' : 'f';
-  for (const std::string& choice : options.ignore) {
-    const auto columns = columns_in(choice, table);
-    if (columns.empty()) return {"", no_such_column("--ignore", choice, table)};
+  if (!options.ignore.empty()) {
+    const auto columns = columns_in(options.ignore, table);
+    if (columns.empty()) return {"", no_such_column("--ignore", options.ignore, table)};
     for (const std::size_t column : columns) letters[column] = '-';
   }
   if (!options.label.empty()) {
@@ -133,6 +133,11 @@ Roles roles_by_name(const Table& table, const SampleOptions& options, const Samp
     roles[*column] = static_cast<std::int32_t>(feature);
   }
   const auto named = like.label_name.empty() ? std::nullopt : take(like.label_name);
+  if (named && options.like != nullptr && !options.label.empty() &&
+      columns_in(options.label, table) != std::vector{*named}) {
+    throw InputError(fmt::format("--label names {}, but the model's label is {}",
+                                 quote(options.label), quote(like.label_name)));
+  }
   const auto label = named ? std::vector{*named} : columns_in(options.label, table);
   if (label.size() == 1 && roles[label[0]] == no_role) {
     roles[label[0]] = label_role;
@@ -183,9 +188,8 @@ Roles roles_by_place(const Table& table, const SampleOptions& options, const Sam
 
 bool names_known_column(const Names& names, const SampleOptions& options,
                         const SampleColumns* like) {
-  Names known = options.ignore;
-  known.insert(known.end(), options.columns.begin(), options.columns.end());
-  known.push_back(options.label);
+  Names known = options.columns;
+  known.insert(known.end(), {options.ignore, options.label});
   if (like != nullptr && !like->names.empty()) {
     // Names that are numbers count only all together.
     const std::set<std::string> present(names.begin(), names.end());

@@ -105,7 +105,10 @@ class TableParser final : public BlockWriter {
 
   void parse_any_row(std::string_view line) {
     const Fields fields = splitter_.split(line);
-    if (fields.empty()) return;
+    if (fields.empty()) {
+      if (!trim(line).empty() && line.find_first_not_of(" \t,;|\"") == line.npos) ++tally.empty;
+      return;
+    }
     const Roles& roles = shape_->roles;
     if (fields.size() < roles.size() || filled(fields).size() > roles.size()) {
       throw InputError(fmt::format(
