@@ -98,9 +98,8 @@ Remedies for_cutting(const Report& report) {
 
 Remedies for_waiting(const Report& report, Balance balance) {
   const TaskStats& stats = report.stats;
-  const bool runs_on_the_cut = stats.graph != nullptr && report.settings.describe_cut;
-  const bool has_poor_cut =
-      runs_on_the_cut && report.settings.graph.partitioner != Partitioner::metis;
+  const bool has_poor_cut = stats.graph != nullptr && report.settings.describe_cut &&
+                            report.settings.graph.partitioner != Partitioner::metis;
   Remedies remedies;
   if (has_poor_cut && stats.cut.replication_factor > 1.1) {
     remedies.push_back(
@@ -122,8 +121,7 @@ Remedies for_waiting(const Report& report, Balance balance) {
                         duration_text(superstep_seconds));
   }
   remedies.push_back(cause + " Use fewer `--workers`, with more `--threads` each.");
-  if (runs_on_the_cut && !is_uneven && stats.run.engine == Engine::sync &&
-      stats.run.supersteps > 1) {
+  if (!is_uneven && stats.run.engine == Engine::sync && stats.run.supersteps > 1) {
     remedies.emplace_back(
         "If the algorithm allows it, `--engine ssp` computes while messages travel.");
   }

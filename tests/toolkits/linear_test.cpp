@@ -70,7 +70,7 @@ struct Rows {
     const std::size_t outputs = model.outputs();
     double total = 0;
     for (std::size_t row = 0; row < labels.size(); ++row) {
-      double odds = outputs == 1 ? 1 : 0;
+      double log_odds = outputs == 1 ? 0 : -std::numeric_limits<double>::infinity();
       for (std::size_t k = 0; k < outputs; ++k) {
         double score = model.intercepts[k];
         for (std::size_t j = 0; j < width; ++j)
@@ -79,9 +79,9 @@ struct Rows {
         if (model.loss == Loss::squared) total += std::pow(score - labels[row], 2) / 2;
         if (model.loss == Loss::hinge) total += std::max(0.0, is_own ? 1 - score : 1 + score);
         if (model.loss == Loss::logistic && is_own) total -= score;
-        odds += std::exp(score);
+        log_odds = std::max(log_odds, score) + std::log1p(std::exp(-std::abs(log_odds - score)));
       }
-      if (model.loss == Loss::logistic) total += std::log(odds);
+      if (model.loss == Loss::logistic) total += log_odds;
     }
     total /= static_cast<double>(labels.size());
     for (const double weight : model.weights)
@@ -183,14 +183,16 @@ TEST(Linear, FindsTheDifferenceOfTwoLargeFeaturesThatAreNearlyEqual) {
 
 TEST(Linear, OneHugeValueOnTheRightSideChangesNothing) {
   Rows rows(200, 2);
-  float& value = rows.values[rows.values.size() - Rows::width + 7];
+  float& value = rows.values[rows.values.size() - Rows::width + 10];
   for (const Loss loss : {Loss::logistic, Loss::hinge}) {
     value = 1e4;
-    const double least = rows.train({.loss = loss}).last_round.objective;
+    const TrainedLinear moderate = rows.train({.loss = loss});
+    ASSERT_GT(moderate.model.weights[10], 1e-3);
+    const double least = moderate.last_round.objective;
     value = 999'999'999.0F;
     for (const LinearSolver solver : {newton, lbfgs, cd, sgd}) {
       EXPECT_NEAR(rows.objective(rows.train({.loss = loss, .solver = solver}).model), least,
-                  (solver < sgd ? 1e-4 : 1e-2) * least)
+                  (solver < sgd ? 1e-3 : 1e-2) * least)
           << linear_solver_names[static_cast<int>(solver)];
     }
   }

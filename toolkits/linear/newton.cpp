@@ -101,7 +101,7 @@ std::unique_ptr<Solver> make_newton(Problem& problem) { return std::make_unique<
 
 std::uint64_t cross_valleys(Problem& problem, Point& point, double allowance) {
   constexpr std::uint64_t most_steps = 50;
-  constexpr int most_idle_steps = 2;  // a step may end early, at a corner
+  constexpr int most_idle_steps = 3;  // a step may end early, at a corner
   const double worth_a_step = 10 * allowance;
   const double may_be_left = 2 * 90 * allowance;
   Point moved = point;

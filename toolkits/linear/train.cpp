@@ -209,6 +209,8 @@ class Training {
     const double slack = point_.objective.slack;
     if (gain_left() > std::max(allowance(), sharpening_gain * slack)) return false;
     if (slack <= slack_excess * allowance()) return is_at_the_bottom();
+    // A solver that has stalled once would have the hinge sharpened in the wrong place.
+    if (finished_.extra_steps > 0 && !is_at_the_bottom()) return false;
     problem_->losses.sharpen(problem_->slopes);
     if (saves_)
       course_.multipliers =
