@@ -9,8 +9,8 @@ import random
 import signal
 import subprocess
 import tempfile
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -38,13 +38,18 @@ def stall_at_random(worker: int, seed: int, share: float, job: subprocess.Popen[
 
 
 def stall_workers(job: subprocess.Popen[bytes], share: float) -> None:
-    """Stops each worker now and then, for that share of the time."""
+    """Stops each worker now and then, for that share of the time, until the job ends."""
     children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
     while len(workers := children.read_text().split()) < WORKERS:
         if job.poll() is not None:
             return
-    for seed, worker in enumerate(workers):
-        threading.Thread(target=stall_at_random, args=(int(worker), seed, share, job)).start()
+    with ThreadPoolExecutor(WORKERS) as pool:
+        stalls = [
+            pool.submit(stall_at_random, int(worker), seed, share, job)
+            for seed, worker in enumerate(workers)
+        ]
+    for stall in stalls:
+        stall.result()  # a run that was never stalled must not count
 
 
 def read_ranks(path: Path) -> list[float]:

@@ -6,6 +6,7 @@
 #include <gasket/base/stopwatch.hpp>
 #include <gasket/graph/saved_graph.hpp>
 
+#include <cmath>
 #include <iomanip>
 #include <iostream>
 #include <map>
@@ -160,6 +161,16 @@ Answers lda(Run& run) {
            gasket::lda(run.graph(gasket::WeightUse::non_negative), options).log_likelihood}};
 }
 
+Answers bp(Run& run) {
+  const gasket::Graph& graph = run.graph();
+  const auto found = gasket::bp(graph, gasket::read_priors(graph, run.words.text("--priors")),
+                                {.strength = run.words.real("--smoothing")});
+  const auto certainty = [](const std::vector<double>& shares) {
+    return std::abs(shares[0] - 0.5);
+  };
+  return {{"mean_belief", run.sum(found.marginals, certainty) / graph.vertex_count()}};
+}
+
 std::map<std::string, Job> all_jobs() {
   using namespace gasket;  // NOLINT(google-build-using-namespace)
   return {
@@ -227,6 +238,7 @@ std::map<std::string, Job> all_jobs() {
       {"linear", ::linear},
       {"kmeans", ::kmeans},
       {"lda", ::lda},
+      {"bp", ::bp},
       {"recommend",
        [](Run& run) {
          return mean_score(

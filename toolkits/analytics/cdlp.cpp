@@ -31,6 +31,28 @@ Index most_frequent_of_few(const auto& neighbours) {
   return winner(best);
 }
 
+/// The same for more, in loops that become vector instructions.
+template <std::size_t Size>
+Index most_frequent_of_some(const auto& neighbours) {
+  std::array<Index, Size> labels;
+  labels.fill(no_index);
+  Index* next = labels.data();
+  neighbours.for_each([&](Index label) { *next++ = label; });
+  std::array<Index, Size> votes{};
+  for (const Index* label = labels.data(); label != next; ++label) {
+#pragma GCC unroll 1
+    for (std::size_t i = 0; i < Size; ++i) votes[i] += labels[i] == *label ? 1 : 0;
+  }
+  Index most = 0;
+#pragma GCC unroll 1
+  for (const Index count : votes) most = std::max(most, count);
+  Index least = no_index;
+#pragma GCC unroll 1
+  for (std::size_t i = 0; i < Size; ++i)
+    least = std::min(least, labels[i] | -Index{votes[i] != most});
+  return least;
+}
+
 struct Ballot {
   Array<Index> labels;
   Tally<Index> tally;
@@ -68,9 +90,11 @@ struct Cdlp {
   void apply(auto& vertex, const auto& neighbours, auto& context) const {
     const std::size_t size = neighbours.size();
     if (rounds == 0 || size == 0) return;
-    const Index label = size <= 4   ? most_frequent_of_few<4>(neighbours)
-                        : size <= 8 ? most_frequent_of_few<8>(neighbours)
-                                    : most_frequent(neighbours, context.scratch());
+    const Index label = size <= 4    ? most_frequent_of_few<4>(neighbours)
+                        : size <= 8  ? most_frequent_of_few<8>(neighbours)
+                        : size <= 16 ? most_frequent_of_some<16>(neighbours)
+                        : size <= 32 ? most_frequent_of_some<32>(neighbours)
+                                     : most_frequent(neighbours, context.scratch());
     if (std::exchange(vertex.value, label) == label) return;
     ++context.totals();
     context.scatter();
