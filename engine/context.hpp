@@ -32,6 +32,18 @@ struct EdgeTable {
       return std::as_const(ghosts[vertex]);
     }
   }
+
+  /// A row's edge values lie scattered, so whoever walks it asks for those of later edges. GCC
+  /// drops a call that only prefetches, unless it is inlined.
+  [[gnu::always_inline]] void prefetch_value(const Walk<Rows>& walk, std::size_t position) const {
+    if constexpr (Declares<P, EdgeValueIn>) {
+      constexpr std::size_t ahead = 8;
+      if (walk.numbers == nullptr || position + ahead >= walk.view->neighbours.size()) return;
+      const auto* value = reinterpret_cast<const char*>(values + walk.numbers[position + ahead]);
+      __builtin_prefetch(value);
+      __builtin_prefetch(value + sizeof(*values) - 1);
+    }
+  }
 };
 
 }  // namespace detail
@@ -136,6 +148,7 @@ class Neighbourhood {
         if constexpr (std::is_invocable_v<Visit, const detail::GhostOf<P>&>) {
           visit(table_->ghost(neighbour));
         } else {
+          table_->prefetch_value(walk, position);
           visit(table_->ghost(neighbour), GatherEdge<P>(*table_, walk, position, neighbour));
         }
       }

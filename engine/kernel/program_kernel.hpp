@@ -263,6 +263,7 @@ class ProgramKernel final : public ContextKernel<P> {
     for (std::size_t position = edges.begin; position < edges.end; ++position) {
       const Index neighbour = neighbours[position];
       if (TakesNeighbourhood<P> && neighbour >= this->scatter_limit_) break;
+      table.prefetch_value(walk, position);
       ScatterEdge<P> edge(GatherEdge<P>(table, walk, position, neighbour), {table.vertices, vertex},
                           *this, lane);
       if constexpr (ScattersEdge<P>) {

@@ -33,7 +33,7 @@ class Hdrf {
         degrees_(edges.replicas.size(), 0),
         loads_(part_count) {}
 
-  void prefetch(Index vertex) const {
+  [[gnu::always_inline]] void prefetch(Index vertex) const {
     __builtin_prefetch(&present_[vertex * words_]);
     __builtin_prefetch(&degrees_[vertex]);
   }

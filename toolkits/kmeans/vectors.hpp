@@ -15,8 +15,9 @@ namespace gasket::clustering {
 
 using simd::lane_count;
 using simd::Lanes;
+using simd::marks_of;
 /// Floats of 0 or more are in the order of their bits, and integers compare faster.
-using Bits [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+using simd::Bits;
 using Doubles [[gnu::vector_size(sizeof(Lanes))]] = double;
 using HalfLanes [[gnu::vector_size(sizeof(Lanes) / 2)]] = float;
 
@@ -36,11 +37,6 @@ inline Bits least_lane(Bits bits) {
   return lesser(bits, __builtin_shufflevector(bits, bits, 1, 0, 3, 2, 5, 4, 7, 6));
 }
 
-/// A bit for each lane in which a comparison has held.
-inline std::uint64_t marks_of(Bits holds) {
-  return static_cast<unsigned>(__builtin_ia32_movmskps256(std::bit_cast<Lanes>(holds)));
-}
-
 inline Lanes roots_of(Lanes squares) { return __builtin_ia32_sqrtps256(squares); }
 
 /// Left to itself, GCC widens each half on its own.
@@ -51,11 +47,6 @@ inline constexpr Bits lane_numbers = {0, 1, 2, 3};
 inline Bits least_lane(Bits bits) {
   bits = lesser(bits, __builtin_shufflevector(bits, bits, 2, 3, 0, 1));
   return lesser(bits, __builtin_shufflevector(bits, bits, 1, 0, 3, 2));
-}
-
-inline std::uint64_t marks_of(Bits holds) {
-  holds &= Bits{1, 2, 4, 8};
-  return static_cast<unsigned>(holds[0] | holds[1] | holds[2] | holds[3]);
 }
 
 inline Lanes roots_of(Lanes squares) {

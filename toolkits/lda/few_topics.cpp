@@ -11,7 +11,7 @@ namespace few {
 
 using simd::lane_count;
 using simd::Lanes;
-using Integers [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
+using Integers = simd::Bits;
 
 /// Each element plus those before it.
 inline Lanes running_sums(Lanes x) {

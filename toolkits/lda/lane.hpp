@@ -113,7 +113,7 @@ class Lane {
   Document document(std::size_t i) { return at(places_[i]); }
   Document at(std::uint32_t place) { return {&memory_[std::size_t{place} * alignment], format_}; }
 
-  void prefetch(std::uint32_t place, std::size_t lines) {
+  [[gnu::always_inline]] void prefetch(std::uint32_t place, std::size_t lines) {
     for (std::size_t line = 0; line < lines; ++line)
       __builtin_prefetch(at(place).memory + (line * alignment));
   }

@@ -65,6 +65,14 @@ void list_popular(const FactorModel& model, std::span<const Index> popular, cons
   lists.lengths[owner] = length;
 }
 
+/// A short list is read whole, which takes no branch that could be mispredicted.
+bool is_among(std::span<const Index> sorted, Index item) {
+  if (sorted.size() > 256) return std::ranges::binary_search(sorted, item);
+  Index matches = 0;
+  for (const Index other : sorted) matches += other == item ? 1 : 0;
+  return matches > 0;
+}
+
 }  // namespace
 
 Predictions predict(const FactorModel& model, const RatingRows& rows) {
@@ -107,8 +115,7 @@ Recommendations recommend(const FactorModel& model, const ListOptions& options,
     }
   }
   const Barred has_seen = [&](std::size_t owner, Index item) {
-    return (in_model[owner] != no_index &&
-            std::ranges::binary_search(model.seen_by(in_model[owner]), item)) ||
+    return (in_model[owner] != no_index && is_among(model.seen_by(in_model[owner]), item)) ||
            std::ranges::binary_search(folded.ratings_of(in_folded[owner]), item, {}, &Rating::item);
   };
 

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -49,10 +50,26 @@ Array<Index> sorted_by(std::span<const Index> rows, const auto& key) {
   return sorted;
 }
 
-bool any_reaches(const float* scores, float bound) {
-  auto reached = load(scores) >= bound;
-  for (int i = lane_count; i < block_items; i += lane_count) reached |= load(scores + i) >= bound;
-  return sum(__builtin_convertvector(reached, Lanes)) != 0;
+/// A bit for each score of a block that reaches the bound.
+std::uint64_t those_reaching(const float* scores, float bound) {
+  std::uint64_t bits = 0;
+  for (int i = 0; i < block_items; i += lane_count) {
+    bits |= simd::marks_of(load(scores + i) >= bound) << i;
+  }
+  return bits;
+}
+
+/// Puts `entry` in the place of a heap's worst. Unlike the standard heap, it goes down only once,
+/// and chooses a child without a branch.
+void replace_worst(std::span<ScoredItem> heap, ScoredItem entry) {
+  std::size_t hole = 0;
+  for (std::size_t child = 1; child < heap.size(); child = (2 * hole) + 1) {
+    child +=
+        static_cast<std::size_t>(better(heap[child], heap[std::min(child + 1, heap.size() - 1)]));
+    if (!better(entry, heap[child])) break;
+    heap[std::exchange(hole, child)] = heap[child];
+  }
+  heap[hole] = entry;
 }
 
 class Ranker {
@@ -100,7 +117,8 @@ class Ranker {
                                    {scores.data(), block_items}, block_items);
         for (std::size_t i = begin; i < end; ++i) {
           const float* row = &scores[(i - begin) * block_items];
-          if (any_reaches(row, to_reach[i])) offer(owners[i], first, row, to_reach[i]);
+          const std::uint64_t reaching = those_reaching(row, to_reach[i]);
+          if (reaching != 0) offer(owners[i], first, row, reaching, to_reach[i]);
         }
       }
     }
@@ -119,18 +137,23 @@ class Ranker {
   };
 
   /// A list is a heap with its worst item first, until all candidates have been offered.
-  void offer(Index owner, std::size_t first, const float* scores, float& to_reach) const {
+  void offer(Index owner, std::size_t first, const float* scores, std::uint64_t reaching,
+             float& to_reach) const {
     ScoredItem* heap = &lists_.entries[owner * lists_.room];
     Index& length = lists_.lengths[owner];
     const std::size_t count = std::min<std::size_t>(block_items, candidates_.size() - first);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (!(scores[i] >= to_reach)) continue;
+    for (std::uint64_t left = reaching & ((std::uint64_t{1} << count) - 1); left != 0;
+         left &= left - 1) {
+      const int i = std::countr_zero(left);
       const ScoredItem entry = {candidates_[first + i], scores[i]};
       const bool full = length == lists_.room;
       if ((full && !better(entry, heap[0])) || barred_(owner, entry.item)) continue;
-      if (full) std::pop_heap(heap, heap + length--, better);
-      heap[length++] = entry;
-      std::push_heap(heap, heap + length, better);
+      if (full) {
+        replace_worst({heap, length}, entry);
+      } else {
+        heap[length++] = entry;
+        std::push_heap(heap, heap + length, better);
+      }
       if (length == lists_.room) to_reach = heap[0].score;
     }
   }

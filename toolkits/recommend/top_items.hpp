@@ -9,7 +9,7 @@
 namespace gasket::factorisation {
 
 inline constexpr auto better = [](const ScoredItem& a, const ScoredItem& b) {
-  return a.score > b.score || (a.score == b.score && a.item < b.item);
+  return a.score == b.score ? a.item < b.item : a.score > b.score;
 };
 
 /// Whether an item is barred from an owner's list. Called from many threads, and only for an item

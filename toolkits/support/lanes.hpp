@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -24,6 +26,7 @@ constexpr int round_up(int count, int multiple) {
 }
 
 using Lanes [[gnu::vector_size(lane_count * sizeof(float))]] = float;
+using Bits [[gnu::vector_size(sizeof(Lanes))]] = std::int32_t;
 
 inline Lanes load(const float* from) {
   Lanes lanes;
@@ -50,6 +53,16 @@ inline float sum(Lanes lanes) {
   return four[0] + four[1];
 }
 
+/// A bit for each lane in which a comparison has held.
+inline std::uint64_t marks_of(Bits holds) {
+#ifdef __AVX__
+  return static_cast<unsigned>(__builtin_ia32_movmskps256(std::bit_cast<Lanes>(holds)));
+#else
+  holds &= Bits{1, 2, 4, 8};
+  return static_cast<unsigned>(holds[0] | holds[1] | holds[2] | holds[3]);
+#endif
+}
+
 /// The sum of each, with fewer shuffles than one by one.
 inline Four sums(const std::array<Lanes, 4>& lanes) {
   const auto halve = [](Four a, Four b) {
@@ -72,7 +85,7 @@ inline float dot(const float* a, const float* b, auto width) {
 }
 
 /// Asks the cache for a row. One of whole cache lines is taken to start at a line.
-inline void prefetch(const float* row, auto floats) {
+[[gnu::always_inline]] inline void prefetch(const float* row, auto floats) {
   constexpr int floats_per_line = 16;
   for (int i = 0; i < floats; i += floats_per_line) __builtin_prefetch(row + i);
   if (floats % floats_per_line != 0) __builtin_prefetch(row + floats - 1);
