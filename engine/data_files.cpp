@@ -4,7 +4,6 @@
 #include <gasket/cluster/collectives.hpp>
 
 #include <fmt/format.h>
-#include <tsl/robin_map.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,32 +11,32 @@
 namespace gasket {
 namespace {
 
-/// Finds this worker's vertices by the way that a file spells them.
+/// Finds this worker's first `count` vertices by the way that a file spells them.
 class LocalSpellings {
  public:
   LocalSpellings(const Graph& graph, Index count)
-      : directory_(&graph.directory()),
-        spellings_(directory_->spellings_of(graph.cluster(),
-                                            std::span(graph.layout().indices).first(count))) {
-    for (Index local = 0; local < count; ++local) {
-      locals_[directory_->place_of(graph.layout().indices[local]).side][spellings_.name(local)] =
-          local;
+      : locals_(
+            positions_of(std::span(graph.layout().indices).first(count), graph.vertex_count())) {
+    std::erase(locals_, no_index);
+    const Directory& directory = graph.directory();
+    const Array<Index> indices = look_up(graph.layout().indices, locals_);
+    const Ids spellings = directory.spellings_of(graph.cluster(), indices);
+    for (const Directory::Side& side : directory.sides()) sides_.emplace_back(side.ids.kind());
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      Ids& ids = sides_[directory.place_of(indices[i]).side];
+      ids.kind() == IdKind::names ? ids.add_name(spellings.name(i))
+                                  : ids.add_number(parse_id(spellings.name(i)).value());
     }
   }
 
   Index find(std::string_view text, int side) const {
-    std::string decimal;
-    if (directory_->sides().at(side).ids.kind() == IdKind::numbers) {
-      if (const auto number = parse_id(text)) text = decimal = std::to_string(*number);
-    }
-    const auto found = locals_[side].find(text);
-    return found == locals_[side].end() ? no_index : found->second;
+    const Index place = sides_.at(side).find(text);
+    return place == no_index ? no_index : locals_[place + (side == 0 ? 0 : sides_[0].size())];
   }
 
  private:
-  const Directory* directory_;
-  Ids spellings_;
-  std::array<tsl::robin_map<std::string_view, Index>, 2> locals_;
+  Array<Index> locals_;  // in the order of their ids
+  std::vector<Ids> sides_;
 };
 
 void require_rereadable(const Graph& graph, const std::string& path) {

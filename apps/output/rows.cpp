@@ -43,9 +43,11 @@ void RowWriter::field(std::optional<Index> hops) {
 void RowWriter::field(std::string_view text, bool always_quoted) {
   const bool csv = format_ == OutputFormat::csv;
   const bool guarded = csv && is_formula(text);
-  const bool quoted = always_quoted || std::ranges::any_of(text, [&](char c) {
-                        return c == separator_ || c == '\n' || c == '\r' || (csv && c == '"');
-                      });
+  const bool quoted =
+      always_quoted || std::ranges::any_of(text, [&](char c) {
+        // Letters and digits fail the first test.
+        return c <= ',' && (c == separator_ || c == '\n' || c == '\r' || (csv && c == '"'));
+      });
   if (!guarded && !quoted) return plain(text);
   plain(quoted ? "\"" : "");
   if (guarded) text_ += '\'';

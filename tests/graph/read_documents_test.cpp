@@ -12,7 +12,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 class ReadDocuments : public testing::Test {
- protected:
+ public:
   InputOptions file(std::string_view text) const { return {.paths = {folder.write("in", text)}}; }
 
   TempFolder folder;

@@ -49,7 +49,7 @@ TopicRows all_shares(Cluster& cluster, const DocumentTopics& mine) {
 }
 
 class Topics : public testing::Test {
- protected:
+ public:
   /// As LDA-C, with a pair for each token.
   InputOptions written(const Documents& documents) const {
     std::string text;

@@ -2,6 +2,10 @@
 
 #include <gasket/toolkits/support/lanes.hpp>
 
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
+
 #include <array>
 #include <bit>
 #include <cmath>
@@ -40,7 +44,7 @@ inline Bits least_lane(Bits bits) {
 inline Lanes roots_of(Lanes squares) { return __builtin_ia32_sqrtps256(squares); }
 
 /// Left to itself, GCC widens each half on its own.
-inline Doubles widened(HalfLanes floats) { return __builtin_ia32_cvtps2pd256(floats); }
+inline Doubles widened(HalfLanes floats) { return _mm256_cvtps_pd(floats); }
 #else
 inline constexpr Bits lane_numbers = {0, 1, 2, 3};
 

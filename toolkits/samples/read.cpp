@@ -155,7 +155,7 @@ Samples checked(Cluster& cluster, Samples samples) {
 Samples read_samples(Cluster& cluster, const SampleOptions& options, const Progress& progress) {
   SampleShare share = read_own_share(
       cluster, [&](Share own) { return read_sample_blocks(options, own, progress); });
-  Samples samples{.columns = options.like != nullptr ? *options.like : std::move(share.columns),
+  Samples samples{.columns = options.like != nullptr ? *options.like : share.columns,
                   .description = std::move(share.description)};
   SampleColumns& columns = samples.columns;
   if (options.labels == LabelUse::classes) {

@@ -16,19 +16,19 @@ void BlockWriter::start(const Run& run) {
 void BlockWriter::finish() {
   seal();
   const std::scoped_lock lock(harvest_.adding);
-  harvest_.tally = harvest_.tally + tally;
+  harvest_.tally = harvest_.tally + tally_;
 }
 
 void BlockWriter::expect(std::size_t bytes, std::size_t values, bool with_indices) {
-  if (block.values.size() - used < values) {
+  if (block_.values.size() - used_ < values) {
     seal();
     // Pages that are never written cost nothing.
     constexpr std::size_t usual_values = std::size_t{2} << 20;
     const std::size_t room = values + std::min<std::size_t>(left_.bytes / 2, usual_values);
-    block.values.resize(room);
-    if (with_indices) block.indices.resize(room);
-    block.file = file_;
-    block.offset = left_.offset;
+    block_.values.resize(room);
+    if (with_indices) block_.indices.resize(room);
+    block_.file = file_;
+    block_.offset = left_.offset;
   }
   left_.offset += bytes;
   left_.bytes -= std::min<std::uint64_t>(bytes, left_.bytes);
@@ -36,14 +36,14 @@ void BlockWriter::expect(std::size_t bytes, std::size_t values, bool with_indice
 
 void BlockWriter::end_row(std::string_view label, std::size_t values) {
   if (labels_.use == LabelUse::classes) {
-    block.classes.push_back(class_of(label));
+    block_.classes.push_back(class_of(label));
   } else if (labels_.use == LabelUse::numbers) {
     const auto target = labels_.decimals.parse(label);
     if (!target) throw InputError("the label " + labels_.decimals.fault_in(label));
-    block.targets.push_back(*target);
+    block_.targets.push_back(*target);
   }
-  used += values;
-  ++block.rows;
+  used_ += values;
+  ++block_.rows;
 }
 
 std::uint32_t BlockWriter::class_of(std::string_view label) {
@@ -66,17 +66,17 @@ std::uint32_t BlockWriter::class_of(std::string_view label) {
           fmt::format("the labels have more than {} classes, which is the limit", most_classes));
     }
     found = classes_.emplace(label, classes_.size()).first;
-    block.class_names.emplace_back(label);
+    block_.class_names.emplace_back(label);
   }
   if (known != nullptr) *known = found->second + 1;
   return found->second;
 }
 
 void BlockWriter::seal() {
-  SampleBlock full = std::exchange(block, {});
-  full.values.resize(used);
-  full.indices.resize(std::min(used, full.indices.size()));
-  used = 0;
+  SampleBlock full = std::exchange(block_, {});
+  full.values.resize(used_);
+  full.indices.resize(std::min(used_, full.indices.size()));
+  used_ = 0;
   if (full.rows == 0) return;
   classes_.clear();
   short_classes_.fill(0);

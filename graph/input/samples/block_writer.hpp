@@ -40,9 +40,9 @@ class BlockWriter : public ChunkParser {
   /// Ends a row, whose values have been put at `used`.
   void end_row(std::string_view label, std::size_t values);
 
-  SampleBlock block;
-  std::size_t used = 0;  ///< of the block's values
-  SampleTally tally;
+  SampleBlock block_;
+  std::size_t used_ = 0;  ///< of the block's values
+  SampleTally tally_;
 
  private:
   std::uint32_t class_of(std::string_view label);

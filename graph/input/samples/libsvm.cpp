@@ -60,8 +60,8 @@ class LibsvmParser final : public BlockWriter {
     at = find_either(at, ' ', '\t', ':', ',', '#', '\n', '\r', byte_order_mark[0]);
     if (at == label || *at != ' ') return nullptr;
     const std::string_view label_text(label, at);
-    float* values = block.values.data() + used;
-    std::uint32_t* const row_indices = block.indices.data() + used;
+    float* values = block_.values.data() + used_;
+    std::uint32_t* const row_indices = block_.indices.data() + used_;
     std::size_t count = 0;
     std::int64_t last = -1;
     bool zeros = false;
@@ -103,7 +103,7 @@ class LibsvmParser final : public BlockWriter {
       if (i > 0 && pairs_[i].first == pairs_[i - 1].first) {
         throw InputError(fmt::format("the index {} occurs twice in this row", pairs_[i].first));
       }
-      std::tie(block.indices[used + i], block.values[used + i]) = pairs_[i];
+      std::tie(block_.indices[used_ + i], block_.values[used_ + i]) = pairs_[i];
     }
     keep_row(label, pairs_.size(), true);
   }
@@ -129,12 +129,12 @@ class LibsvmParser final : public BlockWriter {
   }
 
   void keep_row(std::string_view label, std::size_t count, bool may_hold_zeros) {
-    float* const values = block.values.data() + used;
-    std::uint32_t* const row_indices = block.indices.data() + used;
+    float* const values = block_.values.data() + used_;
+    std::uint32_t* const row_indices = block_.indices.data() + used_;
     std::size_t kept = count;
     if (count > 0) {
-      tally.least = std::min(tally.least, row_indices[0]);
-      tally.most = std::max(tally.most, row_indices[count - 1]);
+      tally_.least = std::min(tally_.least, row_indices[0]);
+      tally_.most = std::max(tally_.most, row_indices[count - 1]);
       if (may_hold_zeros || !is_known(row_indices[0]) || !is_known(row_indices[count - 1])) {
         kept = 0;
         for (std::size_t i = 0; i < count; ++i) {
@@ -143,13 +143,13 @@ class LibsvmParser final : public BlockWriter {
           values[kept] = values[i];
           row_indices[kept] = row_indices[i];
           kept += known ? 1 : 0;
-          tally.unknown += known ? 0 : 1;
+          tally_.unknown += known ? 0 : 1;
         }
       }
     }
     end_row(label, kept);
-    block.nonzeros += kept;
-    block.ends.push_back(static_cast<std::uint32_t>(used));
+    block_.nonzeros += kept;
+    block_.ends.push_back(static_cast<std::uint32_t>(used_));
   }
 
   bool labelled_;

@@ -42,7 +42,7 @@ class TableParser final : public BlockWriter {
 
   void parse(std::string_view chunk, const char*& line) override {
     expect(chunk.size(), (chunk.size() / 2) + shape_->feature_count, false);
-    const std::size_t before = used;
+    const std::size_t before = used_;
     const char point = shape_->labels.decimals.point();
     const bool plain =
         shape_->separator != Separator::colons && static_cast<char>(shape_->separator) != point;
@@ -56,10 +56,10 @@ class TableParser final : public BlockWriter {
       }
     }
     std::uint32_t nonzeros = 0;
-    for (const float value : std::span(block.values).subspan(before, used - before)) {
+    for (const float value : std::span(block_.values).subspan(before, used_ - before)) {
       nonzeros += value != 0 ? 1 : 0;
     }
-    block.nonzeros += nonzeros;
+    block_.nonzeros += nonzeros;
   }
 
  private:
@@ -68,7 +68,7 @@ class TableParser final : public BlockWriter {
     if (*at == byte_order_mark[0]) return nullptr;
     const auto separator = static_cast<char>(shape_->separator);
     const char also = separator == ' ' ? '\t' : separator;
-    float* const row = block.values.data() + used;
+    float* const row = block_.values.data() + used_;
     std::string_view label;
     const std::int32_t* const last = &shape_->roles.back();
     for (const std::int32_t* role = shape_->roles.data();; ++role, ++at) {
@@ -106,7 +106,7 @@ class TableParser final : public BlockWriter {
   void parse_any_row(std::string_view line) {
     const Fields fields = splitter_.split(line);
     if (fields.empty()) {
-      if (!trim(line).empty() && line.find_first_not_of(" \t,;|\"") == line.npos) ++tally.empty;
+      if (!trim(line).empty() && line.find_first_not_of(" \t,;|\"") == line.npos) ++tally_.empty;
       return;
     }
     const Roles& roles = shape_->roles;
@@ -122,14 +122,14 @@ class TableParser final : public BlockWriter {
       if (roles[column] < 0) continue;
       const auto value = shape_->labels.decimals.parse_feature(fields[column]);
       if (!value) refuse_feature(column, fields[column]);
-      block.values[used + static_cast<std::size_t>(roles[column])] = *value;
+      block_.values[used_ + static_cast<std::size_t>(roles[column])] = *value;
     }
-    if (std::ranges::any_of(fields, names_a_total)) ++tally.totals;
+    if (std::ranges::any_of(fields, names_a_total)) ++tally_.totals;
     end_row(label, shape_->feature_count);
   }
 
   [[noreturn]] void refuse_feature(std::size_t column, std::string_view field) const {
-    const bool may_be_header = shape_->header.empty() && block.rows == 0 && !is_missing(field);
+    const bool may_be_header = shape_->header.empty() && block_.rows == 0 && !is_missing(field);
     throw InputError(
         fmt::format("column {} {}; --ignore leaves a column out{}", shape_->name_of(column),
                     shape_->labels.decimals.fault_in(field),
