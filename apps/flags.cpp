@@ -125,7 +125,7 @@ void add_execution_flags(CLI::App& app, Scope scope, Settings& settings) {
     add_choice(
         app, "--partitioner", {partitioner_names.begin(), partitioner_names.end()},
         [&](int i) { settings.graph.partitioner = static_cast<Partitioner>(i); },
-        "How edges are spread over the workers (default: metis)");
+        "How edges are spread over the workers (default: metis; for ratings, hash)");
   }
   if (scope > Scope::rows) return;
   add_choice(

@@ -109,6 +109,7 @@ Answers partition(Run& run) {
 }
 
 Answers train(Run& run, decltype(&gasket::als) trainer) {
+  run.options.partitioner = gasket::Partitioner::hash;
   gasket::FactorOptions options = {.rank = run.words.count("--rank")};
   if (run.words.has("--implicit")) {
     options.implicit = true;

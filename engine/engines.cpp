@@ -62,7 +62,7 @@ Step Run::global_step(std::span<const Report> reports, bool synchronous, std::ui
   step.synchronous = synchronous;
   step.staleness = staleness;
   if (stats.engine != Engine::async) {
-    options.progress.plot("active vertices", static_cast<double>(step.updates));
+    options.progress.plot(active_curve, static_cast<double>(step.updates));
   }
   snapshots.note_call(false, totals, step);
   kernel.step(totals, step);

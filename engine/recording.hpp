@@ -5,6 +5,10 @@
 
 namespace gasket {
 
+// What the engines plot for any program. These show work, and not how good the result is.
+inline constexpr const char* active_curve = "active vertices";
+inline constexpr const char* updates_curve = "updates on one worker";
+
 /// Whether each superstep will see exactly the one before.
 inline bool in_lockstep(const RunOptions& options) {
   return options.engine != Engine::async &&

@@ -137,6 +137,11 @@ void train(Task& task, const TrainingFlags& flags, decltype(&gasket::als) traine
   task.settings.input.paths = roles.train;
   task.settings.input.bipartite = true;
   task.settings.input.weights = weights_for(options.implicit);
+  // Ratings are copied to their masters, whose loads a careful cut would leave uneven.
+  if (!task.settings.other_shared_flags.contains("--partitioner")) {
+    task.settings.graph.partitioner = Partitioner::hash;
+    task.settings.describe_cut = false;
+  }
   // The repeats of a log of clicks are its counts.
   if (options.implicit) task.settings.graph.keep_repeats = true;
   test =

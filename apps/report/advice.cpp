@@ -149,7 +149,7 @@ Remedies for_computing(const Report& report) {
     remedies.emplace_back(
         "`--engine async` schedules each update by itself. Try the algorithm's default engine.");
   }
-  if (!report.curves.empty()) {
+  if (!report.curves.empty() && !shows_work(report.curves.back())) {
     // Toolkits plot the error on test data, which is what matters, after that in training.
     const Progress::Curve& curve = report.curves.back();
     const std::uint64_t rounds = curve.points.back().round;

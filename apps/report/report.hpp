@@ -2,6 +2,7 @@
 
 #include <gasket/apps/settings.hpp>
 #include <gasket/apps/stats.hpp>
+#include <gasket/engine/recording.hpp>
 
 #include <optional>
 #include <string>
@@ -29,6 +30,10 @@ struct Report {
   /// As in DegreeSummary, up to the last entry above zero. Empty if no graph was read.
   std::vector<std::uint64_t> degree_histogram;
 };
+
+inline bool shows_work(const Progress::Curve& curve) {
+  return curve.measure == active_curve || curve.measure == updates_curve;
+}
 
 struct Phase {
   const char* name;

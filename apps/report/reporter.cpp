@@ -124,6 +124,7 @@ Report Reporter::finish(const Settings& settings, const TaskStats& stats,
   report_.settings = settings;
   report_.stats = stats;
   report_.curves = settings.run.progress.curves();
+  if (!std::ranges::all_of(report_.curves, shows_work)) std::erase_if(report_.curves, shows_work);
   if (dropped_notes_ > 0)
     report_.notes.push_back("… " + counted(dropped_notes_, "more line", "more lines"));
   report_.notes.insert(report_.notes.end(), last_notes_.begin(), last_notes_.end());

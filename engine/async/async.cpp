@@ -6,6 +6,7 @@
 
 #include <gasket/base/parallel.hpp>
 #include <gasket/cluster/collectives.hpp>
+#include <gasket/engine/recording.hpp>
 
 #include <algorithm>
 #include <thread>
@@ -116,7 +117,7 @@ class AsyncEngine {
 
   void plot_updates() const {
     const Progress& progress = run_.options.progress;
-    progress.plot("updates on one worker", static_cast<double>(progress.snapshot().done));
+    progress.plot(updates_curve, static_cast<double>(progress.snapshot().done));
   }
 
   /// Returns whether records came.

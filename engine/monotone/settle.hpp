@@ -76,7 +76,7 @@ RunStats settle(const Graph& graph, const P& program, const RunOptions& options,
       work += vertices + edges;
     }
     // A point for each small step would cost as much as the step.
-    options.progress.plot("active vertices", static_cast<double>(most_active));
+    options.progress.plot(active_curve, static_cast<double>(most_active));
   };
   const auto spread = [&] {
     for (bool goes_on = exchange(); goes_on;) {

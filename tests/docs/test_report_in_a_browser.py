@@ -1,5 +1,6 @@
 """The page of --report as Chromium shows it, from a server on the loopback that notes requests."""
 
+import os
 import subprocess
 import tempfile
 import threading
@@ -61,7 +62,7 @@ def load_in_chromium(address: str, profile: Path) -> Document:
     command = [
         "chromium",
         "--headless",
-        "--no-sandbox",  # which it lacks in a container
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),  # or it would not start
         "--disable-gpu",
         "--disable-background-networking",
         "--no-proxy-server",
