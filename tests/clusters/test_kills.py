@@ -122,16 +122,16 @@ class Kills(JobTest):
 
         if moment == "ingress":
             kill_when(
-                lambda: (saved / "gasket-lock").exists() and "cut" not in job.messages(), 0.005
+                lambda: (saved / "gasket-lock").exists() and "read " not in job.messages(), 0.005
             )
         elif moment == "exchange":
-            kill_when(lambda: "cut for" in job.messages() and not is_saving(), 0.04)
+            kill_when(lambda: "read " in job.messages() and not is_saving(), 0.04)
         elif moment == "checkpoint":
             skipped = chance.randrange(4)
             kill_when(lambda: is_saving() and self.checkpoints() >= skipped, 0)
         else:
             kill_when(lambda: self.checkpoints() > 0, 0.01)
-            kill_when(lambda: "cut for" not in job.messages() and self.has_met(job), 0.003)
+            kill_when(lambda: "read " not in job.messages() and self.has_met(job), 0.003)
 
     def checkpoints(self) -> int:
         names = (self.folder / "saved").glob("gasket-checkpoint-*")
