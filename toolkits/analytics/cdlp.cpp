@@ -13,13 +13,18 @@ namespace {
 std::uint64_t standing(Index label, Index votes) { return std::uint64_t{votes} << 32 | ~label; }
 Index winner(std::uint64_t best) { return ~static_cast<Index>(best); }
 
+/// Returns the end of the copy.
+Index* copy_labels(const auto& neighbours, Index* next) {
+  neighbours.for_each([&](Index label) { *next++ = label; });
+  return next;
+}
+
 /// With no branch, and no_index where there is no label.
 template <std::size_t Size>
 Index most_frequent_of_few(const auto& neighbours) {
   std::array<Index, Size> labels;
   labels.fill(no_index);
-  Index* next = labels.data();
-  neighbours.for_each([&](Index label) { *next++ = label; });
+  copy_labels(neighbours, labels.data());
   std::uint64_t best = 0;
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < Size; ++i) {
@@ -36,10 +41,9 @@ template <std::size_t Size>
 Index most_frequent_of_some(const auto& neighbours) {
   std::array<Index, Size> labels;
   labels.fill(no_index);
-  Index* next = labels.data();
-  neighbours.for_each([&](Index label) { *next++ = label; });
+  const Index* end = copy_labels(neighbours, labels.data());
   std::array<Index, Size> votes{};
-  for (const Index* label = labels.data(); label != next; ++label) {
+  for (const Index* label = labels.data(); label != end; ++label) {
 #pragma GCC unroll 1
     for (std::size_t i = 0; i < Size; ++i) votes[i] += labels[i] == *label ? 1 : 0;
   }
@@ -60,8 +64,7 @@ struct Ballot {
 
 Index most_frequent(const auto& neighbours, Ballot& ballot) {
   const std::span<Index> labels = first_of(ballot.labels, neighbours.size());
-  Index* next = labels.data();
-  neighbours.for_each([&](Index label) { *next++ = label; });
+  copy_labels(neighbours, labels.data());
   Index like_first = 0;
   for (const Index label : labels) like_first += label == labels[0] ? 1 : 0;
   if (like_first > labels.size() / 2) return labels[0];
